@@ -1,0 +1,19 @@
+//! What a chat adapter implements, and what adapters share.
+//!
+//! An adapter translates one platform and knows nothing of approvals. It implements [`Adapter`], and [`Channel`]
+//! adds the pacing and retries that are the same everywhere.
+
+mod adapter;
+mod channel;
+pub mod http;
+mod inbox;
+mod pace;
+mod retry;
+mod setup;
+
+pub use adapter::{Adapter, FetchError, SendResult, Stopped, Target, Traits};
+pub use channel::Channel;
+pub use inbox::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
+pub use pace::{Pace, Rate};
+pub use retry::Backoff;
+pub use setup::{BadSetting, Platform, Site};

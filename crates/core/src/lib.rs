@@ -1,0 +1,1 @@
+//! Everything that Countersign decides, with no I/O, clock or randomness of its own.

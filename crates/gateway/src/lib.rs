@@ -1,0 +1,1 @@
+//! Drives one workspace: the commit loop, the outbox, turns and recovery.

@@ -1,0 +1,1 @@
+//! Platform emulators and the adapter conformance suite.

@@ -1,0 +1,1 @@
+//! Describes tool calls as actions, and runs them in the sandbox.

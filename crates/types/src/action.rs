@@ -1,0 +1,79 @@
+//! A tool call, reduced to exactly what a person would be approving.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Digest, digest::canonical_json};
+
+/// Paths here are absolute, with links resolved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum Action {
+    Shell {
+        command: String,
+        folder: String,
+        scripts: Vec<Script>,
+    },
+    Read {
+        path: String,
+    },
+    Edit {
+        path: String,
+        change: String,
+    },
+    /// A tool that is approved by the paths it is given, in call order.
+    Paths {
+        tool: String,
+        paths: Vec<String>,
+    },
+    /// Any other tool, with its arguments as canonical JSON.
+    Other {
+        tool: String,
+        arguments: String,
+    },
+}
+
+/// A local file that a command runs, sources or gives to an interpreter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Script {
+    pub path: String,
+    /// `None` if there is no such file, so that creating it makes a new action.
+    pub digest: Option<Digest>,
+    /// `None` if it is missing or is not text.
+    pub text: Option<String>,
+}
+
+impl Action {
+    pub fn other(tool: impl Into<String>, arguments: Value) -> Self {
+        Self::Other { tool: tool.into(), arguments: canonical_json(arguments) }
+    }
+
+    /// Equal for two actions only if they are the same in every byte.
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(json!(self))
+    }
+
+    /// Every piece of text in the action.
+    pub fn texts(&self) -> Vec<&str> {
+        match self {
+            Self::Shell { command, folder, scripts } => {
+                let scripts = scripts.iter().flat_map(|script| [Some(&script.path), script.text.as_ref()]).flatten();
+                [command, folder].into_iter().chain(scripts).map(String::as_str).collect()
+            }
+            Self::Read { path } => vec![path],
+            Self::Edit { path, change } => vec![path, change],
+            Self::Paths { paths, .. } => paths.iter().map(String::as_str).collect(),
+            Self::Other { arguments, .. } => vec![arguments],
+        }
+    }
+
+    /// The command, paths or JSON by which people and agents know the action.
+    pub fn quote(&self) -> String {
+        match self {
+            Self::Shell { command, .. } => command.clone(),
+            Self::Read { path } | Self::Edit { path, .. } => path.clone(),
+            Self::Paths { paths, .. } => paths.join("\n"),
+            Self::Other { arguments, .. } => arguments.clone(),
+        }
+    }
+}

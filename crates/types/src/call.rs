@@ -1,0 +1,129 @@
+//! A tool call on its way through the gate: what was asked, what it amounts to, and what came of it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Action;
+
+/// A call as the agent made it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    pub args: Value,
+}
+
+impl ToolCall {
+    pub const SHELL: &str = "shell";
+    pub const READ_FILE: &str = "read_file";
+
+    pub fn shell(command: &str) -> Self {
+        Self { tool: Self::SHELL.into(), args: json!({ "command": command }) }
+    }
+
+    pub fn read_file(path: &str) -> Self {
+        Self { tool: Self::READ_FILE.into(), args: json!({ "path": path }) }
+    }
+}
+
+/// Everything that the gate needs to know about a call, found out beforehand so that deciding touches nothing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Described {
+    pub action: Action,
+    pub effect: Effect,
+    /// The paths that the call names.
+    pub touches: Vec<Touch>,
+    /// Present for a shell command.
+    pub shell: Option<ShellReading>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Read,
+    /// Work inside the agent's folder.
+    Own,
+    /// A write that others see.
+    Visible,
+    /// What it does depends on its content.
+    Open,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Touch {
+    /// As the call spelled it.
+    pub named: String,
+    pub access: Access,
+    /// Where it leads, after links are resolved.
+    pub zone: Zone,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Read, or named by a command that is not known to write it.
+    Read,
+    Write,
+}
+
+/// The kinds of place that the gate tells apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Zone {
+    /// The gateway's configuration, secrets, store and process, and other conversations' attachments.
+    Gateway,
+    /// Another agent's folder or notes.
+    OtherAgent,
+    /// The sponsor's private notes for this agent.
+    Notes,
+    /// The agent's instructions, including files that agents load by themselves.
+    Instructions,
+    /// Where people keep credentials, such as `~/.ssh` and `.env`.
+    Secrets,
+    /// This conversation's attachments.
+    Attachments,
+    Shared,
+    /// The rest of the agent's folder.
+    Folder,
+    Outside,
+}
+
+/// What a shell parser makes of a command.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ShellReading {
+    /// Its words with quotes removed, if it is one simple command that a pattern rule may cover.
+    pub simple: Option<Vec<String>>,
+    /// The words of every command in it, however nested or wrapped. In doubt, more rather than fewer.
+    pub parts: Vec<Vec<String>>,
+    /// Names the sandbox that it would run in.
+    pub sandbox: &'static str,
+}
+
+/// What a speaker's rights let a running action see.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Clearance {
+    pub sponsor: bool,
+    /// The sponsor's private notes may be seen, because replies go to the sponsor's direct chat.
+    pub notes: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ToolOutput {
+    /// Standard output and error, as they were interleaved. `omitted` counts the bytes past the limit.
+    Command {
+        exit: Exit,
+        output: String,
+        omitted: u64,
+    },
+    File {
+        name: String,
+        bytes: Bytes,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut(Duration),
+}

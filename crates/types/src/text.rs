@@ -1,0 +1,67 @@
+//! The gateway's own prose, which keeps its words apart from everyone else's.
+
+use serde::{Deserialize, Serialize};
+
+/// A run of spans. Adapters escape every one; none is ever parsed as markup.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Text(pub Vec<Span>);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Span {
+    /// The gateway's words. They may hold line breaks.
+    Plain(String),
+    Strong(String),
+    /// An id or something to type, on one line.
+    Code(String),
+    /// Somebody else's words: shown on one line, set apart, and unable to format, link or mention.
+    Foreign(String),
+    /// Shown exactly, on lines of its own, with hidden characters made visible.
+    Verbatim(String),
+}
+
+impl Text {
+    pub fn plain(self, words: impl Into<String>) -> Self {
+        self.with(Span::Plain(words.into()))
+    }
+
+    pub fn strong(self, words: impl Into<String>) -> Self {
+        self.with(Span::Strong(words.into()))
+    }
+
+    pub fn code(self, code: impl Into<String>) -> Self {
+        self.with(Span::Code(code.into()))
+    }
+
+    pub fn foreign(self, words: impl Into<String>) -> Self {
+        self.with(Span::Foreign(words.into()))
+    }
+
+    pub fn verbatim(self, text: impl Into<String>) -> Self {
+        self.with(Span::Verbatim(text.into()))
+    }
+
+    pub fn then(mut self, more: Self) -> Self {
+        self.0.extend(more.0);
+        self
+    }
+
+    fn with(mut self, span: Span) -> Self {
+        self.0.push(span);
+        self
+    }
+}
+
+impl<T: Into<String>> From<T> for Text {
+    fn from(words: T) -> Self {
+        Self::default().plain(words)
+    }
+}
+
+/// `text` as a Markdown code block whose fence nothing inside can close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
+}
