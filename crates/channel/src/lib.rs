@@ -7,13 +7,16 @@ mod adapter;
 mod channel;
 pub mod http;
 mod inbox;
+mod mention;
 mod pace;
+pub mod render;
 mod retry;
 mod setup;
 
 pub use adapter::{Adapter, FetchError, SendResult, Stopped, Target, Traits};
 pub use channel::Channel;
 pub use inbox::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
+pub use mention::without_mentions;
 pub use pace::{Pace, Rate};
 pub use retry::Backoff;
 pub use setup::{BadSetting, Platform, Site};
