@@ -1,6 +1,6 @@
 //! The gateway, as an adapter sees it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
 use countersign_types::{Arrival, Incoming, Parcel};
@@ -14,9 +14,9 @@ pub trait Inbox: Send + Sync {
     /// Returns once the batch is durable. Only then may the platform be acknowledged. Redeliveries are dropped here.
     async fn accept(&self, batch: Batch) -> Result<(), NotStored>;
 
-    /// Takes a message, and returns what its sender is owed in that chat once its turn is over.
-    /// A message with no text or attachments only collects.
-    async fn exchange(&self, message: Incoming) -> Result<Vec<Parcel>, ExchangeError>;
+    /// Takes a message, and returns what its sender is owed in that chat once its turn is over or `wait` has passed.
+    /// An empty message only collects: it returns as soon as anything is owed.
+    async fn exchange(&self, message: Incoming, wait: Option<Duration>) -> Result<Vec<Parcel>, ExchangeError>;
 
     /// This channel's marks, as last stored.
     async fn marks(&self) -> Result<Marks, NotStored>;

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use crate::{Digest, digest::canonical_json};
 
+/// Stands where one of the gateway's own secrets was removed from a text.
+pub const REDACTED: &str = "[gateway secret]";
+
 /// Paths here are absolute, with links resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
@@ -51,20 +54,6 @@ impl Action {
     /// Equal for two actions only if they are the same in every byte.
     pub fn digest(&self) -> Digest {
         Digest::of_json(json!(self))
-    }
-
-    /// Every piece of text in the action.
-    pub fn texts(&self) -> Vec<&str> {
-        match self {
-            Self::Shell { command, folder, scripts } => {
-                let scripts = scripts.iter().flat_map(|script| [Some(&script.path), script.text.as_ref()]).flatten();
-                [command, folder].into_iter().chain(scripts).map(String::as_str).collect()
-            }
-            Self::Read { path } => vec![path],
-            Self::Edit { path, change } => vec![path, change],
-            Self::Paths { paths, .. } => paths.iter().map(String::as_str).collect(),
-            Self::Other { arguments, .. } => vec![arguments],
-        }
     }
 
     /// The command, paths or JSON by which people and agents know the action.

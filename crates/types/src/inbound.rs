@@ -57,6 +57,10 @@ impl Incoming {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.attachments.is_empty()
+    }
+
     pub fn identity(&self) -> Identity {
         Identity { channel: self.chat.channel.clone(), user: self.sender.id.clone() }
     }

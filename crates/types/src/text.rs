@@ -1,5 +1,7 @@
 //! The gateway's own prose, which keeps its words apart from everyone else's.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 /// A run of spans. Adapters escape every one; none is ever parsed as markup.
@@ -64,4 +66,17 @@ pub fn fenced(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{text}\n{fence}")
+}
+
+/// A duration in words, to the nearest whole unit that suits its size.
+pub fn spelled(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= 2 * size).unwrap_or((1, "second"));
+    match seconds.saturating_add(size / 2) / size {
+        60 if unit == "minute" => "1 hour".into(),
+        60 if unit == "second" => "1 minute".into(),
+        1 => format!("1 {unit}"),
+        count => format!("{count} {unit}s"),
+    }
 }

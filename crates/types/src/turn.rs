@@ -50,7 +50,18 @@ impl Outcome {
 /// Something that the room can already see. It is context, never an instruction.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Remark {
-    /// The author's name and identity, or `None` for the agent's own reply.
-    pub author: Option<(String, Identity)>,
+    pub voice: Voice,
     pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Voice {
+    Agent,
+    Person {
+        name: String,
+        identity: Identity,
+    },
+    /// A stranger, a bot or a channel, whose message the speaker replied to.
+    Unknown,
 }
