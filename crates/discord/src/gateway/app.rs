@@ -1,0 +1,36 @@
+//! What has been set for the bot's application in the Developer Portal.
+
+use serde::Deserialize;
+use serenity::{http::Route, model::application::ApplicationFlags};
+
+use crate::rest::{Rest, glance};
+
+const NO_CONTENT: &str = "in servers the bot can read only messages that mention it; turn on Message Content Intent \
+                          on the Bot page of Discord's Developer Portal, and restart";
+const TAPS_DIVERTED: &str = "taps on buttons go to another program; clear Interactions Endpoint URL on the General \
+                             Information page of Discord's Developer Portal";
+
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct App {
+    flags: Option<ApplicationFlags>,
+    interactions_endpoint_url: Option<String>,
+}
+
+impl App {
+    /// This is only advice, so not getting it stops nothing.
+    pub(super) async fn look_up(rest: &Rest) -> Self {
+        glance(rest.get(Route::Oauth2ApplicationCurrent)).await.unwrap_or_default()
+    }
+
+    pub(super) fn may_read_content(&self) -> Option<bool> {
+        let granted = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
+        self.flags.map(|flags| flags.intersects(granted))
+    }
+
+    /// What works less well than it could, and how to fix that.
+    pub(super) fn shortcomings(&self, reads_content: bool) -> Option<String> {
+        let diverts_taps = self.interactions_endpoint_url.as_ref().is_some_and(|url| !url.is_empty());
+        let found = [(!reads_content).then_some(NO_CONTENT), diverts_taps.then_some(TAPS_DIVERTED)];
+        found.into_iter().flatten().map(str::to_owned).reduce(|first, second| format!("{first}. Also, {second}"))
+    }
+}
