@@ -1,0 +1,114 @@
+//! Pages as Block Kit.
+//!
+//! All text goes in a `rich_text` block, which Slack shows literally. Its `mrkdwn` has no escape for its own marks.
+
+use countersign_channel::render::{Block, Dialect, Kind, Limits, Page, Style, utf16_len};
+use countersign_types::{Button, Tone};
+use linkify::{LinkFinder, LinkKind};
+use slack_morphism::{
+    SlackMessageContent, SlackRelaxedUrl,
+    blocks::{
+        SlackActionBlockElement, SlackActionsBlock, SlackBlockButtonElement, SlackBlockButtonStyle,
+        SlackBlockPlainText, SlackRichTextBlock, SlackRichTextElement, SlackRichTextInlineElement, SlackRichTextLink,
+        SlackRichTextPreformatted, SlackRichTextQuote, SlackRichTextSection, SlackRichTextStyle, SlackRichTextText,
+    },
+};
+
+const LABEL_LIMIT: usize = 75;
+const VALUE_LIMIT: usize = 2000;
+
+pub(crate) struct BlockKit;
+
+impl Dialect for BlockKit {
+    /// A page is also the notification's text, of which an edit takes 4,000 characters.
+    fn limits(&self) -> Limits {
+        Limits { units: 4000, marks: 100, pages: 3, buttons: 25, file_bytes: 1_000_000_000 }
+    }
+
+    fn measure(&self, _kind: &Kind, style: &Style, text: &str) -> usize {
+        utf16_len(&escaped(text)) + style.link.as_deref().map_or(0, str::len)
+    }
+
+    fn fits(&self, button: &Button) -> bool {
+        utf16_len(&button.label) <= LABEL_LIMIT && utf16_len(&button.text) <= VALUE_LIMIT
+    }
+}
+
+/// `tag` becomes the id of the first block, by which the message can be found in history.
+pub(super) fn content(page: &Page, tag: String) -> SlackMessageContent {
+    let mut elements = Vec::new();
+    for block in &page.blocks {
+        add(&mut elements, block);
+    }
+    let mut blocks = vec![SlackRichTextBlock::new(elements).with_block_id(tag.into()).into()];
+    if !page.buttons.is_empty() {
+        blocks.push(SlackActionsBlock::new(page.buttons.iter().enumerate().map(button).collect()).into());
+    }
+    SlackMessageContent::new().with_text(escaped(&page.text())).with_blocks(blocks)
+}
+
+fn add(elements: &mut Vec<SlackRichTextElement>, block: &Block) {
+    match (&block.kind, elements.last_mut()) {
+        // Slack puts no line break between one section and the next.
+        (Kind::Prose, Some(SlackRichTextElement::Section(section))) => {
+            section.elements.push("\n".into());
+            section.elements.extend(inline(block));
+        }
+        (Kind::Prose, _) => elements.push(SlackRichTextSection::new(inline(block)).into()),
+        (Kind::Quote, _) => elements.push(SlackRichTextQuote::new(inline(block)).into()),
+        (Kind::Code { .. }, _) => elements.push(SlackRichTextPreformatted::new(vec![block.text().into()]).into()),
+    }
+}
+
+fn inline(block: &Block) -> Vec<SlackRichTextInlineElement> {
+    let mut finder = LinkFinder::new();
+    finder.kinds(&[LinkKind::Url]);
+    let mut elements = Vec::new();
+    for (text, style) in block.runs() {
+        if style.code || style.link.is_some() {
+            elements.push(run(text, style, style.link.as_deref()));
+            continue;
+        }
+        // Nothing in rich text becomes a link by itself.
+        for part in finder.spans(text) {
+            let is_address =
+                part.kind().is_some() && ["https://", "http://"].iter().any(|s| part.as_str().starts_with(s));
+            elements.push(run(part.as_str(), style, is_address.then(|| part.as_str())));
+        }
+    }
+    elements
+}
+
+fn run(text: &str, style: &Style, link: Option<&str>) -> SlackRichTextInlineElement {
+    let marks = SlackRichTextStyle::new()
+        .opt_bold(style.bold.then_some(true))
+        .opt_italic(style.italic.then_some(true))
+        .opt_strike(style.strike.then_some(true))
+        .opt_code(style.code.then_some(true));
+    let marks = (marks != SlackRichTextStyle::new()).then_some(marks);
+    match link {
+        Some(url) => {
+            let label = (text != url).then(|| text.into());
+            SlackRichTextLink::new(SlackRelaxedUrl(url.into())).opt_text(label).opt_style(marks).into()
+        }
+        None => SlackRichTextText::new(text.into()).opt_style(marks).into(),
+    }
+}
+
+fn button((number, button): (usize, &Button)) -> SlackActionBlockElement {
+    let style = match button.tone {
+        Tone::Primary => Some(SlackBlockButtonStyle::Primary),
+        Tone::Neutral => None,
+        Tone::Danger => Some(SlackBlockButtonStyle::Danger),
+    };
+    SlackBlockButtonElement::new(SlackBlockPlainText::new(button.label.clone()).with_emoji(false).into())
+        .with_action_id(format!("button-{number}").into())
+        .with_value(button.text.clone())
+        .opt_style(style)
+        .into()
+}
+
+/// Without `<` there is no mention and no link.
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

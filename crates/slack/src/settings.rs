@@ -1,0 +1,80 @@
+//! A Slack channel's keys in a workspace file.
+
+use countersign_channel::{BadSetting, Platform, Site};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use tokio::sync::Notify;
+use url::Url;
+
+use crate::{Slack, api::Api, directory::Directory};
+
+const SLACK_API: &str = "https://slack.com/api";
+pub(crate) const BOT_TOKEN_FIX: &str =
+    "copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page into `bot_token`";
+pub(crate) const APP_TOKEN_FIX: &str = "make an app-level token (xapp-…) with the scope connections:write on the \
+                                        app's Basic Information page, and put it in `app_token`";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    bot_token: SecretString,
+    app_token: Option<SecretString>,
+    signing_secret: Option<SecretString>,
+    api_url: Option<String>,
+}
+
+/// How events reach the gateway.
+#[derive(Debug)]
+pub(crate) enum Mode {
+    Socket { app_token: SecretString },
+    Events { signing_secret: SecretString },
+}
+
+impl Platform for Slack {
+    const KIND: &str = "slack";
+    const SECRETS: &[&str] = &["bot_token", "app_token", "signing_secret"];
+    const VARIABLES: &[(&str, &str)] = &[("bot_token", "SLACK_BOT_TOKEN"), ("app_token", "SLACK_APP_TOKEN")];
+    const HAS_TEAM: bool = true;
+
+    type Settings = Settings;
+
+    fn new(site: Site, settings: Settings) -> Result<Self, BadSetting> {
+        const PICK_A_MODE: &str = "set `app_token` for Socket Mode, or `signing_secret` for the Events API";
+        let bot_token = token("bot_token", settings.bot_token, "xapp-", BOT_TOKEN_FIX)?;
+        let mode = match (settings.app_token, settings.signing_secret) {
+            (Some(secret), None) => Mode::Socket { app_token: token("app_token", secret, "xox", APP_TOKEN_FIX)? },
+            (None, Some(signing_secret)) => Mode::Events { signing_secret },
+            (None, None) => return Err(bad("app_token", "nothing says how Slack's events arrive", PICK_A_MODE)),
+            (Some(_), Some(_)) => return Err(bad("signing_secret", "`app_token` is set as well", PICK_A_MODE)),
+        };
+        let url = Url::parse(settings.api_url.as_deref().unwrap_or(SLACK_API)).ok();
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            bad("api_url", "this is not an http or https address", &format!("leave it out to use {SLACK_API}"))
+        })?;
+        let api = Api::new(url, bot_token)
+            .map_err(|error| bad("api_url", &format!("no HTTP client: {error}"), "check the proxy variables"))?;
+        Ok(Self { site, mode, api, directory: Directory::default(), doubt: Notify::new() })
+    }
+
+    fn check_user_id(id: &str) -> Result<(), &'static str> {
+        let rest = id.strip_prefix(['U', 'W']).unwrap_or_default();
+        if !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()) {
+            return Ok(());
+        }
+        Err("a Slack member ID looks like U012AB3CD: open the person's profile, then ⋮, then Copy member ID")
+    }
+}
+
+fn token(key: &'static str, token: SecretString, other_kind: &str, fix: &str) -> Result<SecretString, BadSetting> {
+    match token.expose_secret() {
+        text if text.starts_with(other_kind) => Err(bad(key, "this is another kind of Slack token", fix)),
+        text if !text.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            Err(bad(key, "a token has no spaces or special characters", fix))
+        }
+        _ => Ok(token),
+    }
+}
+
+fn bad(key: &'static str, problem: &str, fix: &str) -> BadSetting {
+    BadSetting { key, problem: problem.into(), fix: fix.into() }
+}
