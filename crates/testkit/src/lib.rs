@@ -9,6 +9,7 @@
 //!   [`Violations`]. When [`specs::available`], check every request against the specs too.
 //! - Work out the [`Look`] of what is accepted, and put it on the [`Screen`].
 //! - Implement [`Emulator`], with a constructor for each mode that is a plain `fn() -> Self`, called inside a runtime.
+//! - Join the suite with [`conformance!`]. For the platform's own tests, drive the adapter with a [`Rig`].
 
 #![expect(
     clippy::expect_used,
@@ -18,10 +19,13 @@
     reason = "a panic here is how a test fails"
 )]
 
+pub mod conformance;
 mod emulator;
 mod faults;
 mod inbox;
+mod logs;
 mod loopback;
+mod rig;
 mod screen;
 mod seen;
 pub mod specs;
@@ -32,6 +36,7 @@ pub use emulator::{Emulator, Handle, Manner, Mention, Say, Spot, Standing};
 pub use faults::{Fault, Faults, Op};
 pub use inbox::{Commits, Record, RecordingInbox};
 pub use loopback::{Loopback, Wire};
+pub use rig::Rig;
 pub use screen::Screen;
 pub use seen::{File, Look, Ping, Seen, SeenButton, Style};
 pub use stage::{Served, Stage, Violations};
