@@ -1,6 +1,15 @@
 //! Durable, ordered key-value storage.
 
+mod disk;
+mod error;
+mod memory;
+mod pieces;
+
 use std::{collections::BTreeMap, ops::Range};
+
+pub use disk::SledStore;
+pub use error::StoreError;
+pub use memory::MemoryStore;
 
 /// Changes that become durable together. `None` removes a key.
 pub type Batch = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
@@ -9,6 +18,8 @@ pub type Batch = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 pub type Entry = (Vec<u8>, Vec<u8>);
 
 /// One workspace's records. Every call blocks. After any error the store must be dropped and opened again.
+///
+/// Values may have any size. Keys must stay under 1 KiB, so hash whatever part of one an outsider chooses.
 pub trait Store: Send {
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
 
@@ -18,6 +29,3 @@ pub trait Store: Send {
     /// Returns once the whole batch would survive a power cut. After an error it may or may not be there.
     fn commit(&mut self, batch: &Batch) -> Result<(), StoreError>;
 }
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {}

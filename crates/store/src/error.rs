@@ -1,0 +1,41 @@
+//! What can go wrong with a store, in words for its admin.
+
+use std::{
+    io::{self, ErrorKind},
+    path::PathBuf,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the disk that holds the store is full; free some space on it")]
+    Full,
+    #[error(
+        "the store in {} is in use by another gateway; stop that one, or give this one its own data folder",
+        .0.display()
+    )]
+    Locked(PathBuf),
+    #[error("the store is damaged ({0}); keep a copy of its folder, and restore it from a backup")]
+    Damaged(String),
+    #[error("the store cannot be read or written: {0}")]
+    Io(io::Error),
+}
+
+impl From<io::Error> for StoreError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+impl StoreError {
+    /// Not a `From`, which would put a sled type in this crate's interface.
+    pub(crate) fn from_sled(error: sled::Error) -> Self {
+        match error {
+            sled::Error::Io(error) => error.into(),
+            sled::Error::Corruption { .. } => Self::Damaged("its files fail their checks".into()),
+            other => Self::Io(io::Error::other(other.to_string())),
+        }
+    }
+}
