@@ -1,0 +1,148 @@
+//! Telegram as a [`Platform`].
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    extract::Request,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use countersign_channel::{
+    Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits, http,
+    render::{self, Piece},
+};
+use countersign_types::{Arrival, Attachment, Chat, Membership, MessageId, Outgoing, Place, UserId};
+use serde::de::IgnoredAny;
+use teloxide_core::{
+    payloads::{GetChatMember, SendChatAction},
+    types::{self as tg, ChatAction, ChatMember},
+};
+use tokio::sync::{OnceCell, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Settings,
+    api::{Api, Failure},
+    ids::Address,
+    markup::Entities,
+    poll::Poller,
+    update::Me,
+    webhook::Webhook,
+};
+
+/// About one a second. Telegram allows short bursts, so a card's edit need not hold up the result behind it.
+const IN_ONE_CHAT: Rate = Rate { count: 3, period: Duration::from_secs(3) };
+const PACE: Pace = Pace {
+    overall: &[Rate { count: 30, period: Duration::from_secs(1) }],
+    direct: &[IN_ONE_CHAT],
+    room: &[IN_ONE_CHAT, Rate { count: 20, period: Duration::from_mins(1) }],
+};
+/// Typing shows for five seconds.
+const TYPING_EVERY: Duration = Duration::from_secs(4);
+
+/// One Telegram bot.
+#[derive(Debug)]
+pub struct Telegram {
+    pub(crate) site: Site,
+    pub(crate) api: Arc<Api>,
+    pub(crate) me: OnceCell<Me>,
+    /// Moves that a send has run into, on their way to the inbox.
+    pub(crate) moves: watch::Sender<Vec<Arrival>>,
+    webhook: Option<Webhook>,
+}
+
+impl Platform for Telegram {
+    const KIND: &str = "telegram";
+    const SECRETS: &[&str] = &["token", "webhook_secret"];
+    const VARIABLES: &[(&str, &str)] = &[("token", "TELEGRAM_BOT_TOKEN")];
+    const HAS_TEAM: bool = false;
+
+    type Settings = Settings;
+
+    fn new(site: Site, settings: Settings) -> Result<Self, BadSetting> {
+        let api = Api::new(&settings.token, settings.api_url()?).map_err(|error| BadSetting {
+            key: "token",
+            problem: format!("no HTTP client could be made: {}", http::cause(&error)),
+            fix: "check the proxy variables in the gateway's environment".into(),
+        })?;
+        let webhook = settings.webhook()?;
+        Ok(Self { site, api: Arc::new(api), me: OnceCell::new(), moves: watch::Sender::default(), webhook })
+    }
+
+    fn check_user_id(id: &str) -> Result<(), &'static str> {
+        if id.parse().is_ok_and(|number: i64| number > 0 && number.to_string() == id) {
+            return Ok(());
+        }
+        Err("a Telegram id is a number such as 100200300, not a @username. Each person gets theirs by sending \
+             /whoami to the bot")
+    }
+}
+
+impl Adapter for Telegram {
+    type Piece = Piece;
+
+    fn traits(&self) -> Traits {
+        Traits { pushes: true, edits: true, vouches: true, pace: PACE }
+    }
+
+    async fn receive(&self, inbox: Arc<dyn Inbox>) -> Stopped {
+        let receiving = async {
+            match &self.webhook {
+                Some(webhook) => self.receive_from(webhook, &*inbox).await,
+                None => self.receive_from(Poller::default(), &*inbox).await,
+            }
+        };
+        tokio::select! {
+            stopped = receiving => stopped,
+            never = self.report_moves(&*inbox) => match never {},
+        }
+    }
+
+    async fn hook(&self, inbox: Arc<dyn Inbox>, request: Request) -> Response {
+        match &self.webhook {
+            Some(webhook) => webhook.serve(self, &*inbox, request).await.into_response(),
+            None => StatusCode::NOT_FOUND.into_response(),
+        }
+    }
+
+    fn render(&self, _chat: &Chat, message: &Outgoing) -> Vec<Piece> {
+        render::pieces(&Entities, message)
+    }
+
+    async fn send(&self, target: Target<'_>, piece: &Piece) -> SendResult {
+        self.attempt(target, piece).await
+    }
+
+    async fn show_work(&self, chat: &Chat, _message: Option<&MessageId>, done: CancellationToken) {
+        let Some(to) = Address::of(chat) else { return };
+        let typing = SendChatAction { message_thread_id: to.topic, ..SendChatAction::new(to.chat, ChatAction::Typing) };
+        let keep_typing = async {
+            loop {
+                let wait = match self.api.call::<IgnoredAny>(typing.clone()).await {
+                    Err(Failure::Limited(wait)) => wait.max(TYPING_EVERY),
+                    _ => TYPING_EVERY,
+                };
+                tokio::time::sleep(wait).await;
+            }
+        };
+        done.run_until_cancelled(keep_typing).await;
+    }
+
+    async fn fetch(&self, attachment: &Attachment, limit: u64) -> Result<Bytes, FetchError> {
+        self.api.download(&attachment.source, attachment.size, limit).await
+    }
+
+    async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {
+        let is_member = match (&chat.place, Address::of(chat), user.as_str().parse()) {
+            (Place::Direct(owner), ..) => Some(owner == user),
+            // Telegram promises an answer only to a bot that is an admin, so an error proves nothing.
+            (Place::Room(_), Some(room), Ok(user)) => {
+                let member = self.api.call::<ChatMember>(GetChatMember::new(room.chat, tg::UserId(user))).await;
+                member.ok().map(|member| member.is_present())
+            }
+            _ => None,
+        };
+        is_member.map_or(Membership::Unknown, |is_member| if is_member { Membership::Yes } else { Membership::No })
+    }
+}

@@ -1,0 +1,71 @@
+//! The channel's keys.
+
+use countersign_channel::BadSetting;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use url::Url;
+
+use crate::webhook::Webhook;
+
+const LONGEST_SECRET: usize = 256;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub(crate) token: SecretString,
+    api_url: Option<Url>,
+    webhook_url: Option<Url>,
+    webhook_secret: Option<SecretString>,
+}
+
+impl Settings {
+    /// The address of a self-hosted Bot API server, ready to have a method's path added.
+    pub(crate) fn api_url(&self) -> Result<Option<Url>, BadSetting> {
+        let Some(mut url) = self.api_url.clone() else { return Ok(None) };
+        let is_web = matches!(url.scheme(), "http" | "https");
+        if !is_web || url.path_segments_mut().map(|mut path| _ = path.pop_if_empty()).is_err() {
+            return Err(bad("api_url", "it is not an HTTP address", "write it like `http://127.0.0.1:8081`"));
+        }
+        Ok(Some(url))
+    }
+
+    /// Without one, the channel polls.
+    pub(crate) fn webhook(&self) -> Result<Option<Webhook>, BadSetting> {
+        match (&self.webhook_url, &self.webhook_secret) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(bad(
+                "webhook_secret",
+                "it does nothing without `webhook_url`",
+                "add `webhook_url`, or remove this to use long polling",
+            )),
+            (Some(_), None) => Err(bad(
+                "webhook_url",
+                "without `webhook_secret`, anyone could post updates there",
+                "add `webhook_secret`, such as the output of `openssl rand -hex 32`",
+            )),
+            // Only a self-hosted server delivers over plain HTTP.
+            (Some(url), _) if url.scheme() != "https" && (url.scheme() != "http" || self.api_url.is_none()) => {
+                Err(bad(
+                    "webhook_url",
+                    "Telegram delivers only over HTTPS",
+                    "use the public `https://` address that leads to this channel's hook",
+                ))
+            }
+            (_, Some(secret)) if !is_secret_token(secret.expose_secret()) => Err(bad(
+                "webhook_secret",
+                "Telegram takes 1 to 256 letters, digits, `_` and `-`",
+                "use the output of `openssl rand -hex 32`",
+            )),
+            (Some(url), Some(secret)) => Ok(Some(Webhook { url: url.clone(), secret: secret.clone() })),
+        }
+    }
+}
+
+fn is_secret_token(secret: &str) -> bool {
+    (1..=LONGEST_SECRET).contains(&secret.len())
+        && secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+fn bad(key: &'static str, problem: &str, fix: &str) -> BadSetting {
+    BadSetting { key, problem: problem.into(), fix: fix.into() }
+}
