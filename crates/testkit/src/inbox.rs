@@ -1,6 +1,6 @@
 //! A stand-in for the gateway, which keeps what an adapter hands it.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
 use countersign_channel::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
@@ -146,7 +146,7 @@ impl Inbox for RecordingInbox {
     }
 
     /// Nobody is ever owed anything here.
-    async fn exchange(&self, message: Incoming) -> Result<Vec<Parcel>, ExchangeError> {
+    async fn exchange(&self, message: Incoming, _wait: Option<Duration>) -> Result<Vec<Parcel>, ExchangeError> {
         self.accept(vec![Arrival::Message(message.into())].into()).await?;
         Ok(Vec::new())
     }
