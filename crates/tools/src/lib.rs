@@ -1,1 +1,19 @@
 //! Describes tool calls as actions, and runs them in the sandbox.
+
+mod error;
+mod file;
+mod instructions;
+mod layout;
+mod names;
+mod paths;
+mod process;
+mod sandbox;
+mod script;
+mod settings;
+mod shell;
+mod toolbox;
+
+pub use error::ToolError;
+pub use sandbox::{CONFINE, confine, shield_process};
+pub use settings::{Grounds, Limits, SandboxChoice, UnknownSandbox};
+pub use toolbox::Toolbox;

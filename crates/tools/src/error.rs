@@ -1,0 +1,65 @@
+//! Why a call cannot be described or run, in words for the person who asked.
+
+use std::io;
+
+use bytesize::ByteSize;
+
+use crate::SandboxChoice;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    #[error("There is no such tool. The tools are shell and read_file.")]
+    UnknownTool,
+    #[error("The call's arguments are wrong. It takes {0}.")]
+    Arguments(&'static str),
+    #[error("The action, with any scripts that it runs, is over the limit of {}.", ByteSize(*.0))]
+    ActionTooLarge(u64),
+    #[error("The local programs that the command runs are over the limit of {} in all.", ByteSize(*.0))]
+    ProgramsTooLarge(u64),
+    #[error("The file is over the limit of {}.", ByteSize(*.0))]
+    FileTooLarge(u64),
+    #[error("That path cannot be shown as text, so it cannot be used.")]
+    PathNotText,
+    #[error("There is no such file.")]
+    NoSuchFile,
+    #[error("That is not an ordinary file, so it cannot be read.")]
+    NotAFile,
+    #[error("The file cannot be read: {0}.")]
+    Unreadable(io::ErrorKind),
+    #[error("The folder that the command should run in does not exist.")]
+    NoSuchFolder,
+    #[error("That path is off limits.")]
+    OffLimits,
+    #[error("A script or path has changed since the action was checked, so nothing was done. Ask again.")]
+    Changed,
+    #[error(
+        "Commands cannot run, because no sandbox works on this machine. The admin can {}, \
+         or set sandbox = \"off\" (or pass --sandbox off) to run them without one.",
+        remedy(*.0)
+    )]
+    NoSandbox(SandboxChoice),
+    #[error(
+        "The command was not run, because the agent's instruction files are too large or cannot be read, \
+         and so could not be protected. The admin can make them smaller, or install bubblewrap."
+    )]
+    InstructionsUnprotected,
+    /// The cause is for the log.
+    #[error("The command could not be run. The gateway's log has the reason.")]
+    Launch(#[source] io::Error),
+}
+
+fn remedy(choice: SandboxChoice) -> &'static str {
+    match choice {
+        _ if cfg!(target_os = "macos") => "set sandbox = \"auto\" and start the gateway outside any other sandbox",
+        SandboxChoice::Bubblewrap => "install bubblewrap and let it use user namespaces",
+        SandboxChoice::Landlock => "use Linux 5.13 or later with Landlock enabled",
+        SandboxChoice::Auto | SandboxChoice::Off => "install bubblewrap, or use Linux 5.13 or later with Landlock",
+    }
+}
+
+impl ToolError {
+    pub(crate) fn launch(cause: io::Error) -> Self {
+        tracing::error!(%cause, "a command could not be run");
+        Self::Launch(cause)
+    }
+}
