@@ -73,7 +73,7 @@ pub(crate) async fn sees(rest: &Rest, chat: &Chat, user: &countersign_types::Use
 async fn can_view(rest: &Rest, room: ChannelId, thread: Option<ChannelId>, user_id: UserId) -> Result<bool, Failure> {
     let Pruned::<GuildChannel>(room) = rest.get(Route::Channel { channel_id: room }).await?;
     if room.thread_metadata.is_some() {
-        return Err(Failure::Unreadable("a thread was named as a room".into()));
+        return Err(Failure::Impossible("a thread was named as a room".into()));
     }
     let guild_id = room.guild_id;
     let (server, member) = tokio::try_join!(
@@ -82,9 +82,10 @@ async fn can_view(rest: &Rest, room: ChannelId, thread: Option<ChannelId>, user_
     )?;
     let Some(Pruned(member)) = member else { return Ok(false) };
     let permissions = server.user_permissions_in(&room, &member);
-    let Some(channel_id) = thread.filter(|_| permissions.view_channel() && !permissions.manage_threads()) else {
-        return Ok(permissions.view_channel());
-    };
+    // The chat of a voice channel is open only to those who may join it.
+    let is_voice = matches!(room.kind, ChannelType::Voice | ChannelType::Stage);
+    let sees_room = permissions.view_channel() && (!is_voice || permissions.connect());
+    let Some(channel_id) = thread.filter(|_| sees_room && !permissions.manage_threads()) else { return Ok(sees_room) };
     if rest.get::<Listing>(Route::Channel { channel_id }).await?.kind != ChannelType::PrivateThread {
         return Ok(true);
     }

@@ -9,6 +9,8 @@ mod end;
 mod event;
 mod socket;
 
+use std::convert::Infallible;
+
 use countersign_channel::{Backoff, ChannelState, Stopped};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -118,17 +120,28 @@ impl<'a> Gateway<'a> {
     }
 
     /// Makes one connection and uses it until it ends.
-    async fn connect(&mut self, lanes: &Lanes) -> Result<std::convert::Infallible, End> {
+    async fn connect(&mut self, lanes: &Lanes) -> Result<Infallible, End> {
         let app = App::look_up(self.rest).await;
         let content_granted = if self.content_refused { Some(false) } else { app.may_read_content() };
         // A session keeps the intents that it began with.
         self.session.take_if(|session| !session.reads_content && content_granted == Some(true));
         let resumable = self.session.clone().filter(|_| self.attempts < RESUME_ATTEMPTS);
         let reads_content = resumable.as_ref().map(|session| session.reads_content).or(content_granted).unwrap_or(true);
-        let mut socket = match resumable {
+        let socket = match resumable {
             Some(session) => self.resume(&session).await?,
             None => self.identify(reads_content).await?,
         };
+        self.relay(socket, lanes, reads_content, app.shortcomings(reads_content)).await
+    }
+
+    /// Passes on each event. `shortcomings` are reported once the session is in use.
+    async fn relay(
+        &mut self,
+        mut socket: Socket,
+        lanes: &Lanes,
+        reads_content: bool,
+        shortcomings: Option<String>,
+    ) -> Result<Infallible, End> {
         loop {
             // Room is found first, so that nothing is read and then dropped.
             let room = socket.idle_until(async { (lanes.events.reserve().await, lanes.taps.reserve().await) });
@@ -142,11 +155,11 @@ impl<'a> Gateway<'a> {
                     let (id, url, bot) = (ready.session_id, ready.resume_gateway_url, ready.user.id);
                     let session = self.session.insert(Session { id, url, bot, reads_content, seq }).clone();
                     self.status.catching_up(true);
-                    self.connected(app.shortcomings(reads_content));
+                    self.connected(shortcomings.clone());
                     Event::Began(session, ready.guilds.iter().map(|server| server.id).collect())
                 }
                 Ok(Dispatch::Resumed) => {
-                    self.connected(app.shortcomings(reads_content));
+                    self.connected(shortcomings.clone());
                     Event::Skipped
                 }
                 Ok(Dispatch::Tap(tap)) => {

@@ -61,6 +61,7 @@ impl Intake<'_> {
         }
         let latest = chats().filter_map(|listing| listing.last_message_id).max().max(after);
         self.progress.advance(feed, latest.unwrap_or(MessageId::new(server.id.get())));
+        self.progress.press();
     }
 
     async fn fill_if_allowed(&mut self, gap: Gap) {

@@ -61,7 +61,7 @@ impl Progress {
                 self.set(Feed::Server(server).to_string(), NOW.into());
             }
         }
-        self.pressing = true;
+        self.press();
     }
 
     pub(super) fn reach(&mut self, seq: u64) {
@@ -110,7 +110,11 @@ impl Progress {
         self.entries::<GuildId>(THREAD).filter(|&(_, its)| its == server).map(|(thread, _)| thread).collect()
     }
 
-    /// Whether something has changed that should not wait for the next message.
+    /// Says that what has changed should not wait for the next message.
+    pub(super) fn press(&mut self) {
+        self.pressing = true;
+    }
+
     pub(super) fn is_pressing(&self) -> bool {
         self.pressing
     }

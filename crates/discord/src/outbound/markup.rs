@@ -5,8 +5,8 @@ use countersign_types::Button;
 
 const LIMITS: Limits = Limits {
     units: 2000,
-    // Discord's client stops applying styles in a message that has very many.
-    marks: 90,
+    // Discord states no limit. This one only keeps a message light to draw.
+    marks: 100,
     pages: 5,
     buttons: 25,
     // What every server takes. Boosted ones take more.
@@ -100,15 +100,18 @@ fn run(text: &str, style: &Style) -> String {
 fn escape(text: &str, style: &Style) -> String {
     let mut escaped = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        let (before, mut rest) = line.split_at(line_mark(line).unwrap_or(0));
-        if line_mark(line).is_some() {
+        let mut rest = line;
+        if let Some((before, from_mark)) = line_mark(line).map(|at| line.split_at(at)) {
             escaped.extend([before, "\\"]);
+            rest = from_mark;
         }
         while let Some(c) = rest.chars().next() {
             let (taken, after) = rest.split_at(address_len(rest).unwrap_or(c.len_utf8()));
             match c {
                 _ if taken.len() > c.len_utf8() => escaped.extend(["<", &address(taken, style), ">"]),
                 '\\' | '*' | '_' | '~' | '`' | '|' | '<' | '[' | ']' | '@' => escaped.extend(['\\', c]),
+                // Discord would take the escapes that follow for the rest of an address.
+                ':' if after.starts_with("//") => escaped.push_str("\\:"),
                 _ => escaped.push(c),
             }
             rest = after;
@@ -140,9 +143,39 @@ fn address_len(text: &str) -> Option<usize> {
 
 /// An address that cannot close the marks around it.
 fn address(address: &str, style: &Style) -> String {
-    if *style == Style::PLAIN {
-        address.into()
-    } else {
-        address.replace('*', "%2A").replace("~~", "~%7E").replace('\\', "%5C")
+    let address = address.replace('\\', "%5C");
+    if style.bold || style.italic || style.strike { address.replace('*', "%2A").replace("~~", "~%7E") } else { address }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    const PARTS: &[&str] =
+        &["*", "~", "\\", "(", ")", ".", "1", "#", " ", "a", "😀", "://", "https://", "https://a.example/"];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            cases: 1000,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_run_measures_no_less_than_it_takes_or_than_its_beginning(
+            parts in vec(select(PARTS), 1..8),
+            (bold, italic, strike) in any::<(bool, bool, bool)>(),
+            link in select(&[None, Some("https://a.example/"), Some("https://a.example/*~~")][..]),
+        ) {
+            let (text, style) = (parts.concat(), Style { bold, italic, strike, code: false, link: link.map(Into::into) });
+            let measure = |text| Markup.measure(&Kind::Prose, &style, text);
+            prop_assert!(measure(&text) >= utf16_len(&run(&text, &style)));
+            for (end, _) in text.char_indices() {
+                prop_assert!(measure(&text) >= measure(text.split_at(end).0), "{text:?} up to {end}");
+            }
+        }
     }
 }

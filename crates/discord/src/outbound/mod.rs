@@ -35,7 +35,7 @@ const TYPING_INTERVAL: Duration = Duration::from_secs(8);
 pub(crate) async fn send(discord: &Discord, target: Target<'_>, piece: &Piece) -> SendResult {
     match attempt(discord, target, piece).await {
         Ok(id) => SendResult::Sent(shared::MessageId::new(id)),
-        Err(failure) => failure,
+        Err(failure) => failure.into(),
     }
 }
 
@@ -48,36 +48,30 @@ pub(crate) async fn keep_typing(discord: &Discord, chat: &Chat) {
     }
 }
 
-async fn attempt(discord: &Discord, target: Target<'_>, piece: &Piece) -> Result<MessageId, SendResult> {
+async fn attempt(discord: &Discord, target: Target<'_>, piece: &Piece) -> Result<MessageId, Failure> {
     let (rest, channel) = (&discord.rest, channel_of(discord, target.chat).await?);
     let reply = match (piece, target.replaces) {
         (Piece::Page(page), Some(earlier)) => edit(rest, channel, parse(earlier.as_str())?, page).await,
-        _ => match create(rest, channel, target, piece).await? {
+        _ => match create(rest, channel, target, piece).await {
             // A missing permission costs only the link.
             Err(failure) if failure.is(code::REPLY_NEEDS_HISTORY) => {
-                create(rest, channel, Target { reply_to: None, ..target }, piece).await?
+                create(rest, channel, Target { reply_to: None, ..target }, piece).await
             }
             reply => reply,
         },
     };
-    Ok(reply.and_then(|reply| reply.json::<Identified<MessageId>>())?.id)
+    Ok(reply?.json::<Identified<MessageId>>()?.id)
 }
 
-async fn channel_of(discord: &Discord, chat: &Chat) -> Result<ChannelId, SendResult> {
+async fn channel_of(discord: &Discord, chat: &Chat) -> Result<ChannelId, Failure> {
     match (&chat.place, &chat.thread) {
         (_, Some(thread)) => parse(thread.as_str()),
         (Place::Room(room), None) => parse(room.as_str()),
-        (Place::Direct(user), None) => Ok(discord.directory.direct(&discord.rest, parse(user.as_str())?).await?),
+        (Place::Direct(user), None) => discord.directory.direct(&discord.rest, parse(user.as_str())?).await,
     }
 }
 
-/// The outer error is for a file that cannot be read.
-async fn create(
-    rest: &Rest,
-    channel_id: ChannelId,
-    target: Target<'_>,
-    piece: &Piece,
-) -> Result<Result<Reply, Failure>, SendResult> {
+async fn create(rest: &Rest, channel_id: ChannelId, target: Target<'_>, piece: &Piece) -> Result<Reply, Failure> {
     // For a few minutes, Discord answers a repeated nonce with the first message instead of posting another.
     let nonce = Nonce::String(format!("{}-{}", target.delivery, target.piece));
     let mut message = CreateMessage::new()
@@ -90,15 +84,15 @@ async fn create(
         message = message.reference_message(reference.message_id(earlier).fail_if_not_exists(false));
     }
     let route = Route::ChannelMessages { channel_id };
-    Ok(match piece {
+    match piece {
         Piece::Page(page) => rest.post(route, &message.content(markup::write(page)).components(rows(page))).await,
         Piece::File(file) => {
             let form = form(message, file)
                 .await
-                .map_err(|error| SendResult::Rejected(format!("the file {} could not be read: {error}", file.name)))?;
+                .map_err(|error| Failure::Impossible(format!("the file {} could not be read: {error}", file.name)))?;
             rest.call(LightMethod::Post, route, |request| request.multipart(form).timeout(rest::FILE_TIMEOUT)).await
         }
-    })
+    }
 }
 
 async fn form(message: CreateMessage, file: &Upload) -> std::io::Result<Form> {
@@ -145,6 +139,6 @@ fn rows(page: &Page) -> Vec<CreateActionRow> {
         .collect()
 }
 
-fn parse<T: FromStr>(id: &str) -> Result<T, SendResult> {
-    id.parse().map_err(|_| SendResult::Rejected(format!("`{id}` is not a Discord id, which is a long number")))
+fn parse<T: FromStr>(id: &str) -> Result<T, Failure> {
+    id.parse().map_err(|_| Failure::Impossible(format!("`{id}` is not a Discord id, which is a long number")))
 }

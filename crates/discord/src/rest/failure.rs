@@ -17,11 +17,11 @@ pub(crate) mod code {
     pub(crate) const UNKNOWN_MEMBER: u32 = 10_007;
     pub(crate) const UNKNOWN_USER: u32 = 10_013;
     pub(crate) const MISSING_ACCESS: u32 = 50_001;
-    pub(crate) const DIRECT_CHAT_CLOSED: u32 = 50_007;
-    pub(crate) const MISSING_PERMISSIONS: u32 = 50_013;
-    pub(crate) const BAD_INTERACTION_TOKEN: u32 = 50_027;
+    pub(super) const DIRECT_CHAT_CLOSED: u32 = 50_007;
+    pub(super) const MISSING_PERMISSIONS: u32 = 50_013;
+    pub(super) const BAD_INTERACTION_TOKEN: u32 = 50_027;
     pub(crate) const THREAD_ARCHIVED: u32 = 50_083;
-    pub(crate) const NO_SHARED_SERVER: u32 = 50_278;
+    pub(super) const NO_SHARED_SERVER: u32 = 50_278;
     pub(crate) const REPLY_NEEDS_HISTORY: u32 = 160_002;
     /// Slow mode and other limits on writing, which lift by themselves.
     pub(super) const PASSING: [u32; 8] = [20_016, 20_028, 20_029, 30_046, 40_003, 40_004, 40_062, 130_000];
@@ -45,6 +45,9 @@ pub(crate) enum Failure {
     /// It was done.
     #[error("Discord's answer could not be read: {0}")]
     Unreadable(String),
+    /// The request could not even be made.
+    #[error("{0}")]
+    Impossible(String),
     #[error("Discord refused: {message} (code {code})")]
     Refused { status: StatusCode, code: u32, message: String },
 }
@@ -76,7 +79,7 @@ impl Failure {
 
     /// Whether asking again would get the same answer.
     pub(crate) fn is_final(&self) -> bool {
-        matches!(self, Self::Refused { .. } | Self::Unreadable(_))
+        matches!(self, Self::Refused { .. } | Self::Unreadable(_) | Self::Impossible(_))
     }
 
     pub(crate) fn is(&self, wanted: u32) -> bool {
@@ -100,6 +103,7 @@ impl From<Failure> for SendResult {
             Failure::Limited { wait, .. } => Self::Retry { after: Some(wait), reason },
             Failure::BadToken | Failure::Unavailable(_) => Self::Retry { after: None, reason },
             Failure::Unanswered(_) | Failure::Unreadable(_) => Self::Unknown(reason),
+            Failure::Impossible(_) => Self::Rejected(reason),
             Failure::Refused { code, .. } => Self::Rejected(reason + advice(code)),
         }
     }
@@ -113,5 +117,45 @@ fn advice(code: u32) -> &'static str {
             "; the person must share a server with the bot, allow direct messages from it, and not have blocked it"
         }
         _ => "",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(status: u16, retry_after: Option<&str>, body: &str) -> SendResult {
+        let headers = retry_after.into_iter().map(|wait| (RETRY_AFTER, wait.parse().unwrap())).collect();
+        Failure::of(StatusCode::from_u16(status).unwrap(), &headers, body.as_bytes()).into()
+    }
+
+    #[test]
+    fn a_wait_is_taken_from_the_body_or_else_the_header() {
+        for (header, body, wait) in [
+            (
+                Some("2"),
+                r#"{"message": "Slow down", "retry_after": 1.5, "global": false}"#,
+                Duration::from_millis(1500),
+            ),
+            (Some("600"), "<html>You are banned</html>", Duration::from_mins(10)),
+            (None, "error code: 1015", UNSTATED_WAIT),
+        ] {
+            assert!(matches!(outcome(429, header, body), SendResult::Retry { after, .. } if after == Some(wait)));
+        }
+    }
+
+    #[test]
+    fn write_limits_pass_and_other_refusals_do_not() {
+        assert!(matches!(outcome(400, None, r#"{"code": 30046}"#), SendResult::Retry { .. }));
+        assert!(matches!(outcome(400, None, r#"{"code": 200000}"#), SendResult::Rejected(_)));
+        assert!(matches!(outcome(413, None, "<html>"), SendResult::Rejected(reason) if reason.contains("Too Large")));
+        assert!(matches!(outcome(503, None, "<html>"), SendResult::Unknown(_)));
+    }
+
+    #[test]
+    fn a_taps_bad_token_is_not_the_bots() {
+        let failure = |body: &str| Failure::of(StatusCode::UNAUTHORIZED, &HeaderMap::new(), body.as_bytes());
+        assert_eq!(failure(r#"{"code": 0}"#), Failure::BadToken);
+        assert!(failure(r#"{"code": 50027}"#).is_final());
     }
 }

@@ -17,6 +17,7 @@ use crate::Spot;
 pub struct Tally {
     pub identifies: u64,
     pub resumes: u64,
+    pub heartbeats: u64,
     /// Connections that were closed because their heartbeats stopped.
     pub missed_heartbeats: u64,
     /// Requests that were past a rate limit.
@@ -47,6 +48,11 @@ impl DiscordEmulator {
         let invited = invited.iter().map(|user| number(user.as_str())).chain([BOT]).collect();
         let id = world.new_id();
         world.start_thread(id, room, Some(invited))
+    }
+
+    /// Makes a room a voice channel, which nobody has permission to join.
+    pub fn make_voice(&self, room: &Spot) {
+        self.world().voice_rooms.insert(number(room.id()));
     }
 
     /// A send revives the thread, unless it is also locked.
@@ -111,6 +117,10 @@ impl DiscordEmulator {
         self.world().sessions.tell_all(|| Out::Close(code));
     }
 
+    pub fn close_next_resume(&self, code: u16) {
+        self.world().sessions.close_next_resume = Some(code);
+    }
+
     /// Ends every session, and lets the minutes pass that this takes. What happens next is only in history.
     pub fn expire_sessions(&self) {
         self.world().sessions.end_all(|| Out::Close(4009));
@@ -122,6 +132,7 @@ impl DiscordEmulator {
         Tally {
             identifies: world.sessions.identifies,
             resumes: world.sessions.resumes,
+            heartbeats: world.sessions.heartbeats,
             missed_heartbeats: world.sessions.missed_heartbeats,
             rate_refusals: world.rates.refusals,
             acknowledged_taps: world.taps.values().filter(|&&acknowledged| acknowledged).count(),

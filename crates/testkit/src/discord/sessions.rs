@@ -70,9 +70,11 @@ pub(super) struct Sessions {
     all: HashMap<String, Session>,
     pub(super) identifies: u64,
     pub(super) resumes: u64,
+    pub(super) heartbeats: u64,
     pub(super) missed_heartbeats: u64,
     /// How many identifies count against today's allowance, and when that is renewed.
     pub(super) spent: (u64, Duration),
+    pub(super) close_next_resume: Option<u16>,
     last_identify: Option<Duration>,
     /// The latest message or tap, in full and as a session without the intent gets it.
     latest: Option<(String, Value, Option<Value>)>,
@@ -166,6 +168,7 @@ impl World {
 
     pub(super) fn resume(&mut self, resume: &Value, outlet: &Outlet) -> Result<(), Out> {
         self.check_token(resume)?;
+        self.sessions.close_next_resume.take().map_or(Ok(()), |code| Err(Out::Close(code)))?;
         self.expire_sessions();
         let session = resume["session_id"].as_str().and_then(|id| self.sessions.all.get_mut(id));
         let session = session.ok_or_else(Out::invalid_session)?;

@@ -102,8 +102,8 @@ impl World {
                 let overwrites: Vec<_> = members.iter().map(admit).chain([shut]).collect();
                 // The parent is a category.
                 json!({
-                    "type": 0, "guild_id": server, "name": name, "position": 0, "parent_id": "2",
-                    "permission_overwrites": overwrites,
+                    "type": if self.voice_rooms.contains(&id) { 2 } else { 0 }, "guild_id": server, "name": name,
+                    "position": 0, "parent_id": "2", "permission_overwrites": overwrites,
                 })
             }
             Kind::Thread { room, archived, locked, invited } => json!({

@@ -21,7 +21,7 @@ use super::{
     sessions::{Out, Outlet},
 };
 
-pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(41_250);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(41_250);
 const HEARTBEAT_DEADLINE: Duration = Duration::from_mins(1);
 const LARGEST_FRAME: usize = 4096;
 const FRAMES_A_MINUTE: usize = 120;
@@ -102,6 +102,7 @@ impl Connection {
         match (frame["op"].as_u64(), self.door.as_str()) {
             (Some(1), _) if data.is_null() || data.is_u64() => {
                 self.last_heartbeat = Instant::now();
+                world.sessions.heartbeats += 1;
                 self.outlet.send(Out::Frame(json!({ "op": 11 }).to_string())).ok();
                 Ok(())
             }

@@ -81,6 +81,7 @@ pub(super) struct World {
     pub(super) nonces: HashMap<String, Message>,
     /// Each tap that has been made, and whether it was acknowledged.
     pub(super) taps: BTreeMap<u64, bool>,
+    pub(super) voice_rooms: HashSet<u64>,
     pub(super) withheld: HashSet<Permission>,
     pub(super) token_revoked: bool,
     pub(super) content_intent: bool,
@@ -104,6 +105,7 @@ impl World {
             rates: Rates::default(),
             nonces: HashMap::new(),
             taps: BTreeMap::new(),
+            voice_rooms: HashSet::new(),
             withheld: HashSet::new(),
             token_revoked: false,
             content_intent: true,
