@@ -20,6 +20,7 @@
 )]
 
 pub mod conformance;
+pub mod discord;
 mod emulator;
 mod faults;
 mod inbox;
@@ -28,8 +29,10 @@ mod loopback;
 mod rig;
 mod screen;
 mod seen;
+pub mod slack;
 pub mod specs;
 mod stage;
+pub mod telegram;
 mod time;
 
 pub use emulator::{Emulator, Handle, Manner, Mention, Say, Spot, Standing};

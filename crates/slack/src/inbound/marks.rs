@@ -18,7 +18,7 @@ const THREAD: &str = "thread/";
 /// Allows for this machine's clock being ahead of Slack's, and for history lagging behind.
 const OVERLAP: Duration = Duration::from_mins(5);
 /// Nothing older is fetched. The gateway must remember the messages that it has seen for longer than this.
-const LOOK_BACK: Duration = Duration::from_hours(3 * 24);
+const LOOK_BACK: Duration = Duration::from_hours(5 * 24);
 
 type Mark = (String, Option<String>);
 

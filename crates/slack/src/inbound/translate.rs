@@ -97,12 +97,11 @@ async fn spoken(slack: &Slack, bot: &Bot, channel: &str, message: &Message) -> R
         None if is_forward || text::has_quotation(&raw) => (Provenance::Secondhand, id.to_string()),
         None => (Provenance::Own, id.to_string()),
     };
-    let answers_bot = replied_to.as_ref().is_some_and(|root| root.author == Author::ThisBot);
     Ok(Some(Incoming {
         dedup: Some(dedup),
         chat_name,
         id: Some(id),
-        addressed: chat.is_direct() || decoded.mentions_bot || answers_bot,
+        addressed: chat.is_direct() || decoded.mentions_bot,
         provenance,
         replied_to,
         attachments: message.files.iter().map(attachment).collect(),
