@@ -1,54 +1,47 @@
 //! Whether a command is one simple command, which a pattern rule may cover.
+//!
+//! A real shell's tokenizer finds the words and operators. Its grammar is not needed to tell that a row of words is a
+//! simple command, and is not safe to call: it overflows the stack on `a[a[a[…` and panics on a long number before `>`.
 
-use brush_parser::{
-    ParserOptions, Token,
-    ast::{Command, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind as Kind, IoFileRedirectTarget, IoRedirect},
-};
+use brush_parser::{Token, TokenizerOptions};
 
-use super::{KEYWORDS, is_assignment};
+use super::KEYWORDS;
 
 /// The command's words with their quotes removed, if every shell would take it for one simple command.
 pub(crate) fn simple(command: &str) -> Option<Vec<String>> {
-    // Shells and parsers disagree about these, and a parser can recurse without end on what follows them.
+    // Shells disagree about these, and the tokenizer can recurse without end on what follows them.
     if command.contains(|c: char| matches!(c, '\\' | '$' | '`') || c.is_control()) || command.contains("<<") {
         return None;
     }
-    let options =
-        ParserOptions { enable_extended_globbing: false, posix_mode: true, sh_mode: true, ..ParserOptions::default() };
-    let tokens = brush_parser::uncached_tokenize_str(command, &options.tokenizer_options()).ok()?;
-    // With no keyword at the start and no operator but a redirect's, there is nothing to nest.
-    let first = tokens.first()?.to_str();
-    let is_flat = |token: &Token| matches!(token, Token::Word(..)) || matches!(token.to_str(), ">" | ">&");
-    if KEYWORDS.contains(&first) || is_assignment(first) || !tokens.iter().all(is_flat) {
+    let options = TokenizerOptions { enable_extended_globbing: false, posix_mode: true, sh_mode: true };
+    let tokens = brush_parser::uncached_tokenize_str(command, &options).ok()?;
+    let [Token::Word(program, _), ..] = tokens.as_slice() else { return None };
+    // To bash, `a[ 1 ]=b` is an assignment too.
+    let may_assign = program != "[" && program.contains(['=', '[']);
+    if may_assign || KEYWORDS.contains(&program.as_str()) {
         return None;
     }
-
-    let program = brush_parser::parse_tokens(&tokens, &options).ok()?;
-    let [list] = program.complete_commands.as_slice() else { return None };
-    let [item] = list.0.as_slice() else { return None };
-    let [Command::Simple(parsed)] = item.0.first.seq.as_slice() else { return None };
-    let name = parsed.word_or_name.as_ref().filter(|_| parsed.prefix.is_none())?;
-    let mut words = vec![unquote(&name.value)];
-    for item in parsed.suffix.iter().flat_map(|suffix| &suffix.0) {
-        match item {
-            Item::Word(word) | Item::AssignmentWord(_, word) => words.push(unquote(&word.value)),
-            Item::IoRedirect(redirect) if only_moves_errors(redirect) => {}
-            Item::IoRedirect(_) | Item::ProcessSubstitution(..) => return None,
-        }
-    }
-    Some(words)
-}
-
-/// `2>&1` or `2>/dev/null`.
-fn only_moves_errors(redirect: &IoRedirect) -> bool {
-    match redirect {
-        IoRedirect::File(Some(2), Kind::DuplicateOutput, IoFileRedirectTarget::Duplicate(to)) => to.value == "1",
-        IoRedirect::File(Some(2), Kind::Write, IoFileRedirectTarget::Filename(to)) => to.value == "/dev/null",
-        _ => false,
+    let (mut words, mut rest) = (Vec::new(), tokens.as_slice());
+    loop {
+        rest = match rest {
+            [] => return Some(words),
+            [from, arrow, to, rest @ ..] if !words.is_empty() && only_moves_errors(from, arrow, to) => rest,
+            [Token::Word(word, _), rest @ ..] => {
+                words.push(unquote(word));
+                rest
+            }
+            [Token::Operator(..), ..] => return None,
+        };
     }
 }
 
-/// The parser's own function for this also drops a quote that stands inside the other kind.
+/// `2>&1` or `2>/dev/null`. With a space after it, the 2 would be an argument.
+fn only_moves_errors(from: &Token, arrow: &Token, to: &Token) -> bool {
+    from.location().end.index == arrow.location().start.index
+        && matches!([from, arrow, to].map(Token::to_str), ["2", ">&", "1"] | ["2", ">", "/dev/null"])
+}
+
+/// The tokenizer's own function for this also drops a quote that stands inside the other kind.
 fn unquote(word: &str) -> String {
     let mut open = None;
     let is_kept = |c: &char| {

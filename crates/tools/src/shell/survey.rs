@@ -27,6 +27,8 @@ use crate::{
 const MAX_DEPTH: usize = 16;
 /// How many wrappers around a command are each given a part. The command inside always is.
 const MAX_LAYERS: usize = 6;
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 const SYSTEM_FOLDERS: &str = "/bin /lib /lib64 /nix/store /opt/homebrew /sbin /snap /System /usr/bin /usr/lib \
                               /usr/libexec /usr/local/bin /usr/local/Cellar /usr/local/sbin /usr/sbin /usr/share";
 
@@ -160,7 +162,8 @@ impl Surveyor<'_> {
                 self.add_script(&program.text);
             }
             runs.own.into_iter().flatten().for_each(|word| self.touch_word(word));
-            for target in writers::written(&program.text, runs.own[0]) {
+            let is_folder = |named: &str| self.resolve(named, false).iter().any(|place| place.path.is_dir());
+            for target in writers::written(&program.text, runs.own[0], is_folder) {
                 self.touch(&target.text, target.expands, Access::Write);
             }
             if let Some(folder) = runs.folder {
@@ -269,6 +272,9 @@ impl Surveyor<'_> {
 
     fn add_script(&mut self, named: &str) {
         self.touch(named, false, Access::Read);
+        if named.len() > MAX_PATH_BYTES {
+            return;
+        }
         let mut places = self.resolve(named, named.contains(['*', '?', '[']));
         // A wildcard that matches nothing stays as it is.
         if named.contains('*') && places.iter().any(Resolved::exists) {

@@ -7,7 +7,7 @@ const CHANGE_EACH: &str = "bzip2 chattr chgrp chmod chown ed emacs ex gunzip gzi
 const COPY: &str = "cp install ln mv rsync scp";
 
 /// The paths that a program writes, as far as its arguments show.
-pub(super) fn written(program: &str, args: &[Word]) -> Vec<Word> {
+pub(super) fn written(program: &str, args: &[Word], is_folder: impl FnOnce(&str) -> bool) -> Vec<Word> {
     let program = file_name(program);
     let has = |names: &str| args.iter().any(|word| lists(names, &word.text));
     let changes_each = match program {
@@ -33,7 +33,9 @@ pub(super) fn written(program: &str, args: &[Word]) -> Vec<Word> {
         let target = written.pop().or_else(|| here.then(|| Word::plain("."))).or_else(|| operands.pop().cloned());
         if let Some(target) = target {
             let inside = |source: &&Word| Word::plain(&format!("{}/{}", target.text, file_name(&source.text)));
-            written.extend(operands.iter().filter(|_| target.text.len() <= super::MAX_FOLDER_BYTES).map(inside));
+            if target.text.len() <= super::MAX_FOLDER_BYTES && is_folder(&target.text) {
+                written.extend(operands.iter().map(inside));
+            }
             written.push(target);
         }
     }
