@@ -1,5 +1,7 @@
 //! What was said while there was no session comes from history.
 
+use std::time::Duration;
+
 use countersign_testkit::{
     Commits, Emulator, Fault, Op, Say,
     discord::{Permission, SERVER},
@@ -55,6 +57,20 @@ async fn history_from_before_the_first_start_is_never_replayed() {
     discord.say(&priya, &room, "new");
     restart(&mut rig).await;
     assert_eq!(rig.inbox.record().texts(), ["hello", "new"]);
+}
+
+#[tokio::test]
+async fn a_server_that_was_joined_meanwhile_is_read_from_the_joining() {
+    let (discord, mut rig) = connected().await;
+    let (priya, _) = rig.person("Priya");
+    let room = discord.room("Ops", &[&priya]);
+    long_downtime(&discord, &mut rig);
+    discord.say(&priya, &room, "run something old");
+    discord.stage().clock.advance(Duration::from_secs(1));
+    discord.rejoin();
+    discord.say(&priya, &room, "welcome");
+    restart(&mut rig).await;
+    assert_eq!(rig.inbox.record().texts(), ["welcome"]);
 }
 
 #[tokio::test]

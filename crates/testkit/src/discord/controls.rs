@@ -83,6 +83,12 @@ impl DiscordEmulator {
         self.world().interactions_url = Some(url.into());
     }
 
+    /// The bot has been out of the server, and is added again now.
+    pub fn rejoin(&self) {
+        let mut world = self.world();
+        world.joined = world.now();
+    }
+
     /// Takes a permission from the bot in the whole server.
     pub fn withhold(&self, permission: Permission) {
         self.world().withheld.insert(permission);
