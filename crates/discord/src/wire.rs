@@ -10,7 +10,7 @@ use serenity::model::{
     user::User,
 };
 
-/// Parts of a message that nothing here reads. serenity's models are strict, so a novelty in one would cost the message.
+/// Parts of a payload that nothing reads. serenity's models are strict, so a novelty in one would cost it all.
 const UNREAD: &[&str] = &[
     "activity",
     "application",

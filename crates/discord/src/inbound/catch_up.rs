@@ -45,7 +45,7 @@ impl Intake<'_> {
     pub(super) async fn catch_up_server(&mut self, server: &Server) {
         let feed = Feed::Server(server.id);
         let chats = || server.channels.iter().chain(&server.threads).filter(|listing| listing.holds_messages());
-        let after = server.joined_at.and_then(id_at).max(self.progress.position(feed));
+        let after = server.joined_at.and_then(id_before).max(self.progress.position(feed));
         if let Some(after) = after.filter(|_| !self.progress.starts_now(server.id)) {
             let gap = |channel, through| Gap { channel, server: Some(server.id), after, through };
             for listing in chats().filter(|listing| listing.last_message_id > Some(after)) {
@@ -99,8 +99,8 @@ impl Intake<'_> {
     }
 }
 
-/// The lowest id that a message sent at `time` can have.
-fn id_at(time: Timestamp) -> Option<MessageId> {
+/// The highest id that a message sent before `time` can have.
+fn id_before(time: Timestamp) -> Option<MessageId> {
     let millis = time.unix_timestamp_nanos() / 1_000_000 - DISCORD_EPOCH;
-    std::num::NonZeroU64::new(u64::try_from(millis << 22).ok()?).map(MessageId::from)
+    std::num::NonZeroU64::new(u64::try_from((millis << 22) - 1).ok()?).map(MessageId::from)
 }

@@ -55,6 +55,8 @@ mod tests {
 
     use super::*;
 
+    const NOISE: &str = "[<>@#!&:é 😀\n]{0,20}";
+
     #[test]
     fn only_whole_tokens_are_found() {
         let content = "é<@1> <@!2><<@&3> <#4> <a:wave:5> <@0> <@6 <@+7> <@8é> <t:9> a < b > c <@";
@@ -77,7 +79,7 @@ mod tests {
         })]
 
         #[test]
-        fn text_around_a_token_stays_as_it_is(before in "[<>@#!&:é 😀\n]{0,20}", after in "[<>@#!&:é 😀\n]{0,20}") {
+        fn text_around_a_token_stays_as_it_is(before in NOISE, after in NOISE) {
             let undone = undo(&format!("{before}<@12>{after}"), |_| Some("@sam".into()));
             prop_assert_eq!(undone, format!("{before}@sam{after}"));
         }

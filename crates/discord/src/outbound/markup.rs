@@ -170,7 +170,8 @@ mod tests {
             (bold, italic, strike) in any::<(bool, bool, bool)>(),
             link in select(&[None, Some("https://a.example/"), Some("https://a.example/*~~")][..]),
         ) {
-            let (text, style) = (parts.concat(), Style { bold, italic, strike, code: false, link: link.map(Into::into) });
+            let text = parts.concat();
+            let style = Style { bold, italic, strike, code: false, link: link.map(Into::into) };
             let measure = |text| Markup.measure(&Kind::Prose, &style, text);
             prop_assert!(measure(&text) >= utf16_len(&run(&text, &style)));
             for (end, _) in text.char_indices() {

@@ -15,7 +15,8 @@ use crate::{connected, restart};
 /// A direct message, with `fields` in place of the usual ones.
 fn message(id: u64, fields: Value) -> Value {
     let mut message = json!({
-        "id": id.to_string(), "channel_id": "77", "type": 0, "content": "", "author": { "id": "100", "username": "sam" },
+        "id": id.to_string(), "channel_id": "77", "type": 0, "content": "",
+        "author": { "id": "100", "username": "sam" },
         "timestamp": "2026-01-05T00:49:53.676000+00:00", "tts": false, "pinned": false, "mention_everyone": false,
         "mentions": [], "mention_roles": [], "attachments": [], "embeds": [],
     });

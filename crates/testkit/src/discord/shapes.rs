@@ -123,7 +123,8 @@ impl World {
     /// As history has it, with no server and no member.
     pub(super) fn message_json(&self, message: &Message, has_intent: bool) -> Value {
         let mut json = self.bare_message(message, has_intent);
-        let reference = |kind: u8, id: u64| json!({ "type": kind, "channel_id": message.channel.to_string(), "message_id": id.to_string() });
+        let channel = message.channel.to_string();
+        let reference = |kind, id: u64| json!({ "type": kind, "channel_id": channel, "message_id": id.to_string() });
         if let Some(earlier) = message.reply_to {
             json["message_reference"] = reference(0, earlier);
             json["referenced_message"] = json!(self.replied_to(message).map(|it| self.bare_message(it, has_intent)));
