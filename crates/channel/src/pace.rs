@@ -75,6 +75,11 @@ impl Pacer {
         while let Err(later) = overall.admit(self.pace.overall) {
             sleep_until(later).await;
         }
+        // The send counts in its chat from when it leaves, not from when it began to wait in line.
+        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(latest) = places.get_mut(place).and_then(|history| history.0.back_mut()) {
+            *latest = Instant::now();
+        }
     }
 
     fn admit_to(&self, place: &Place) -> Result<(), Instant> {
