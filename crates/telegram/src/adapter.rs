@@ -1,6 +1,6 @@
 //! Telegram as a [`Platform`].
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use axum::{
     extract::Request,
@@ -12,11 +12,11 @@ use countersign_channel::{
     Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits, http,
     render::{self, Piece},
 };
-use countersign_types::{Arrival, Attachment, Chat, Membership, MessageId, Outgoing, Place, UserId};
-use serde::de::IgnoredAny;
+use countersign_types::{Arrival, Attachment, Chat, Content, Membership, MessageId, Outgoing, Place, Span, UserId};
+use serde::{Deserialize, de::IgnoredAny};
 use teloxide_core::{
     payloads::{GetChatMember, SendChatAction},
-    types::{self as tg, ChatAction, ChatMember},
+    types::{self as tg, ChatAction},
 };
 use tokio::sync::{OnceCell, watch};
 use tokio_util::sync::CancellationToken;
@@ -40,6 +40,8 @@ const PACE: Pace = Pace {
 };
 /// Typing shows for five seconds.
 const TYPING_EVERY: Duration = Duration::from_secs(4);
+/// Privacy mode keeps other typed answers from the bot.
+const REPLY_TO_BE_HEARD: &str = "\nA typed answer must be a reply to this message.";
 
 /// One Telegram bot.
 #[derive(Debug)]
@@ -106,8 +108,16 @@ impl Adapter for Telegram {
         }
     }
 
-    fn render(&self, _chat: &Chat, message: &Outgoing) -> Vec<Piece> {
-        render::pieces(&Entities, message)
+    fn render(&self, chat: &Chat, message: &Outgoing) -> Vec<Piece> {
+        let hears_everything = chat.is_direct() || self.me.get().is_some_and(|me| me.can_read_all_group_messages);
+        let mut message = Cow::Borrowed(message);
+        if !hears_everything
+            && !message.buttons.is_empty()
+            && let Content::Card(card) = &mut message.to_mut().content
+        {
+            card.footer.0.push(Span::Plain(REPLY_TO_BE_HEARD.into()));
+        }
+        render::pieces(&Entities, &message)
     }
 
     async fn send(&self, target: Target<'_>, piece: &Piece) -> SendResult {
@@ -134,15 +144,30 @@ impl Adapter for Telegram {
     }
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {
-        let is_member = match (&chat.place, Address::of(chat), user.as_str().parse()) {
-            (Place::Direct(owner), ..) => Some(owner == user),
-            // Telegram promises an answer only to a bot that is an admin, so an error proves nothing.
-            (Place::Room(_), Some(room), Ok(user)) => {
-                let member = self.api.call::<ChatMember>(GetChatMember::new(room.chat, tg::UserId(user))).await;
-                member.ok().map(|member| member.is_present())
-            }
-            _ => None,
+        let is_member = match &chat.place {
+            Place::Direct(owner) => Some(owner == user),
+            Place::Room(_) => self.is_in_group(chat, user).await,
         };
         is_member.map_or(Membership::Unknown, |is_member| if is_member { Membership::Yes } else { Membership::No })
+    }
+}
+
+impl Telegram {
+    /// Telegram promises an answer only to a bot that is an admin, so an error proves nothing.
+    async fn is_in_group(&self, group: &Chat, user: &UserId) -> Option<bool> {
+        #[derive(Deserialize)]
+        struct Member {
+            status: String,
+            is_member: Option<bool>,
+        }
+
+        let question = GetChatMember::new(Address::of(group)?.chat, tg::UserId(user.as_str().parse().ok()?));
+        let member: Member = self.api.call(question).await.ok()?;
+        match member.status.as_str() {
+            "creator" | "administrator" | "member" => Some(true),
+            "restricted" => member.is_member,
+            "left" | "kicked" => Some(false),
+            _ => None,
+        }
     }
 }

@@ -8,15 +8,19 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use teloxide_core::{
     ApiError, Bot, RequestError,
-    payloads::GetFile,
-    requests::{JsonRequest, MultipartPayload, MultipartRequest, Payload},
+    payloads::{GetFile, GetUpdates},
+    requests::{JsonRequest, MultipartPayload, MultipartRequest, Payload, ResponseResult},
     types::{ChatId, FileId, InputFile},
 };
 use tokio::{sync::Semaphore, time::timeout};
 use url::Url;
 
+use crate::update::Update;
+
 /// It includes the ten seconds that teloxide sleeps before it reports a 5xx.
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
+/// A poll that is this late is on a connection that has gone silent.
+const POLL_GRACE: Duration = Duration::from_secs(15);
 const TRANSFER_DEADLINE: Duration = Duration::from_mins(5);
 /// Each call in flight holds a socket, and a burst over many chats must not use them all up.
 const MOST_CALLS_AT_ONCE: usize = 128;
@@ -64,14 +68,23 @@ impl Api {
     /// Makes a call, and reads its result as an `R`.
     pub(crate) async fn call<R: Reply>(&self, payload: impl Method) -> Result<R, Failure> {
         let _slot = self.slots.acquire().await;
-        self.call_within(CALL_DEADLINE, payload).await
+        Ok(self.request(CALL_DEADLINE, payload).await??)
     }
 
-    /// The same, without waiting behind other calls.
-    pub(crate) async fn call_within<R: Reply>(&self, deadline: Duration, payload: impl Method) -> Result<R, Failure> {
+    /// Unlike a call, this never waits behind others.
+    pub(crate) async fn poll(&self, poll: GetUpdates) -> Result<Vec<Update>, Failure> {
+        let deadline = Duration::from_secs(poll.timeout.unwrap_or(0).into()) + POLL_GRACE;
+        self.request(deadline, poll).await?.or_else(|error| {
+            let salvaged =
+                if let RequestError::InvalidJson { raw, .. } = &error { Update::read_each(raw) } else { None };
+            salvaged.ok_or_else(|| error.into())
+        })
+    }
+
+    async fn request<R: Reply>(&self, deadline: Duration, payload: impl Method) -> Result<ResponseResult<R>, Failure> {
         let request = JsonRequest::new(self.bot.clone(), Reading(payload, PhantomData));
         let late = |_| Failure::Unanswered(format!("nothing came for {} s", deadline.as_secs()));
-        Ok(timeout(deadline, request).await.map_err(late)??)
+        timeout(deadline, request).await.map_err(late)
     }
 
     pub(crate) async fn upload<R: Reply>(&self, payload: impl Method + MultipartPayload) -> Result<R, Failure> {

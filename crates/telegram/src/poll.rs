@@ -1,6 +1,6 @@
 //! Long polling. An offset deletes every update before it, so it moves only after they are stored.
 
-use std::{convert::Infallible, time::Duration};
+use std::convert::Infallible;
 
 use countersign_channel::{Backoff, Inbox};
 use serde::de::IgnoredAny;
@@ -8,15 +8,13 @@ use teloxide_core::payloads::{DeleteWebhook, GetUpdates};
 
 use crate::{
     Telegram,
-    api::{Api, Failure},
+    api::Failure,
     receive::{Source, Trouble, connected},
-    update::{Update, WANTED},
+    update::WANTED,
 };
 
 /// Under the idle timeout of most proxies.
 const LONG_POLL_SECONDS: u32 = 25;
-/// A poll that is this late is on a connection that has gone silent.
-const GRACE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Default)]
 pub(crate) struct Poller {
@@ -49,11 +47,11 @@ impl Source for Poller {
 
 impl Poller {
     async fn take_batch(&mut self, telegram: &Telegram, inbox: &dyn Inbox, seconds: u32) -> Result<(), Trouble> {
-        let mut polled = self.poll(&telegram.api, seconds).await;
+        let mut polled = telegram.api.poll(self.poll(seconds)).await;
         if !self.has_polled && matches!(&polled, Err(Failure::Conflict(why)) if why.contains("webhook is active")) {
             tracing::warn!(channel = %telegram.site.name, "removing the bot's webhook, so that it can be polled");
             telegram.api.call::<IgnoredAny>(DeleteWebhook::new()).await?;
-            polled = self.poll(&telegram.api, seconds).await;
+            polled = telegram.api.poll(self.poll(seconds)).await;
         }
         self.contested = matches!(polled, Err(Failure::Conflict(_)));
         let updates = polled?;
@@ -64,13 +62,7 @@ impl Poller {
         Ok(())
     }
 
-    async fn poll(&self, api: &Api, seconds: u32) -> Result<Vec<Update>, Failure> {
-        let poll = GetUpdates {
-            offset: self.offset,
-            limit: None,
-            timeout: Some(seconds),
-            allowed_updates: Some(WANTED.into()),
-        };
-        api.call_within(Duration::from_secs(seconds.into()) + GRACE, poll).await
+    fn poll(&self, seconds: u32) -> GetUpdates {
+        GetUpdates { offset: self.offset, limit: None, timeout: Some(seconds), allowed_updates: Some(WANTED.into()) }
     }
 }

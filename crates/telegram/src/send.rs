@@ -43,6 +43,10 @@ impl Telegram {
             to = Address { chat: supergroup, topic: None };
             result = self.piece(to, target, piece).await;
         }
+        // Leave to send without the reply does not hold when its target was in another topic.
+        if matches!(&result, Err(Failure::Refused(why)) if why.contains("to be replied not found")) {
+            result = self.piece(to, Target { reply_to: None, ..target }, piece).await;
+        }
         match result {
             Ok(number) => SendResult::Sent(message_id(to.chat, number)),
             Err(failure) => {

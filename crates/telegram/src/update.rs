@@ -2,7 +2,8 @@
 //!
 //! teloxide's `Message` loses its text to one entity of a type that it does not know, so it is not used.
 
-use serde::{Deserialize, Deserializer, de::IgnoredAny};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 use teloxide_core::types::{AllowedUpdate, CallbackQueryId, ChatId};
 
 /// Asked for every time, since Telegram otherwise keeps what any earlier program asked for.
@@ -13,28 +14,37 @@ pub(crate) const WANTED: [AllowedUpdate; 4] =
 pub(crate) struct Update {
     #[serde(rename = "update_id")]
     pub(crate) id: i32,
-    #[serde(default, deserialize_with = "skip_if_strange")]
     pub(crate) message: Option<Message>,
-    #[serde(default, deserialize_with = "skip_if_strange")]
     pub(crate) edited_message: Option<Message>,
-    #[serde(default, deserialize_with = "skip_if_strange")]
     pub(crate) callback_query: Option<Tap>,
 }
 
-/// One strange update must not make its whole batch unreadable.
-fn skip_if_strange<'de, D: Deserializer<'de>, T: Deserialize<'de>>(content: D) -> Result<Option<T>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Content<T> {
-        Understood(T),
-        Strange(IgnoredAny),
+impl Update {
+    /// One that cannot be understood comes out empty, so that it is confirmed and never comes back.
+    pub(crate) fn read(json: &[u8]) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Numbered {
+            update_id: i32,
+        }
+
+        serde_json::from_slice(json).or_else(|_| {
+            let Numbered { update_id: id } = serde_json::from_slice(json)?;
+            tracing::warn!(id, "skipped a Telegram update that could not be understood");
+            Ok(Self { id, message: None, edited_message: None, callback_query: None })
+        })
     }
 
-    let Content::Understood(understood) = Content::deserialize(content)? else {
-        tracing::warn!("skipped a Telegram update that could not be understood");
-        return Ok(None);
-    };
-    Ok(Some(understood))
+    /// Reads a poll's response one update at a time, so that a strange one costs only itself.
+    pub(crate) fn read_each(response: &str) -> Option<Vec<Self>> {
+        #[derive(Deserialize)]
+        struct Polled<'a> {
+            #[serde(borrow)]
+            result: Vec<&'a RawValue>,
+        }
+
+        let Polled { result } = serde_json::from_str(response).ok()?;
+        result.into_iter().map(|update| Self::read(update.get().as_bytes()).ok()).collect()
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -16,7 +16,7 @@ use crate::{
     Telegram,
     api::{Api, Failure},
     receive::{Source, Trouble, connected},
-    update::WANTED,
+    update::{Update, WANTED},
 };
 
 const SECRET_HEADER: &str = "x-telegram-bot-api-secret-token";
@@ -46,7 +46,7 @@ impl Webhook {
         let body = http::read_body(request.into_body(), telegram.site.body_limit).await?;
         let malformed =
             |error| Refusal::new(StatusCode::BAD_REQUEST, format!("this is not a Telegram update: {error}"));
-        let update = serde_json::from_slice(&body).map_err(malformed)?;
+        let update = Update::read(&body).map_err(malformed)?;
         let unready = |failure: Failure| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, failure.to_string());
         Ok(telegram.store(inbox, telegram.me().await.map_err(unready)?, vec![update]).await?)
     }
