@@ -85,7 +85,7 @@ impl<'a> Composer<'a> {
     /// Runs are looked at only once they are whole, since a parser hands a word over in several parts.
     fn defused(&self, draft: &Block) -> Block {
         let mut quiet = Block::new(draft.kind.clone());
-        for (text, style) in draft.runs() {
+        for (text, style) in draft.runs_in(0..draft.text().trim_end().len()) {
             for word_and_gap in text.split_inclusive(char::is_whitespace) {
                 let (word, gap) = word_and_gap.split_at(word_and_gap.trim_end().len());
                 quiet.push(word, if self.dialect.pings(word) { &Style::CODE } else { style });

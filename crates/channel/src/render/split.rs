@@ -149,13 +149,15 @@ fn cut(block: &Block, fitting: Range<usize>) -> usize {
     let rest = block.text().get(fitting.start..).unwrap_or_default();
     let head = rest.get(..fitting.len()).unwrap_or_default();
     let after_last = |gap| head.rfind(gap).map(|at| at + 1).filter(|&len| len > head.len() / 2);
-    let before_spelling = || head.rfind([OPEN, CLOSE]).filter(|&at| at > 0 && Some(at) == head.rfind(OPEN));
     let after_grapheme = || {
         let next = rest.ceil_char_boundary(head.len() + 1);
         GraphemeCursor::new(next, rest.len(), true).prev_boundary(rest, 0).ok()?.filter(|&len| len > 0)
     };
-    let len = after_last('\n').or_else(|| after_last(' ')).or_else(before_spelling).or_else(after_grapheme);
-    fitting.start + len.unwrap_or(head.len())
+    let len = after_last('\n').or_else(|| after_last(' ')).or_else(after_grapheme).unwrap_or(head.len());
+    // A character that is spelled out stays in one piece too.
+    let open_spelling =
+        head.get(..len).and_then(|kept| kept.rsplit_once(OPEN)).filter(|(_, name)| !name.contains(CLOSE));
+    fitting.start + open_spelling.map(|(before, _)| before.len()).filter(|&len| len > 0).unwrap_or(len)
 }
 
 /// Adds part of a block to a page, unless it would show nothing.
