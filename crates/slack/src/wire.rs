@@ -71,7 +71,7 @@ pub(crate) struct Message {
     #[serde(default)]
     pub(crate) files: Vec<File>,
     #[serde(default)]
-    pub(crate) attachments: Vec<Attached>,
+    attachments: Vec<Attached>,
     #[serde(default)]
     pub(crate) blocks: Vec<Block>,
 }
@@ -80,6 +80,10 @@ impl Message {
     /// The root of the thread that this is a reply in. A root that has replies names itself.
     pub(crate) fn thread(&self) -> Option<&Ts> {
         self.thread_ts.as_ref().filter(|&root| *root != self.ts)
+    }
+
+    pub(crate) fn forwards(&self) -> impl Iterator<Item = &Attached> {
+        self.attachments.iter().filter(|attached| attached.is_share)
     }
 }
 
@@ -106,8 +110,10 @@ pub(crate) struct File {
 #[derive(Debug, Deserialize)]
 pub(crate) struct Attached {
     #[serde(default)]
-    pub(crate) is_share: bool,
+    is_share: bool,
     pub(crate) text: Option<String>,
+    #[serde(default)]
+    pub(crate) files: Vec<File>,
 }
 
 #[derive(Debug, Deserialize)]

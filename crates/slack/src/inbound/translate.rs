@@ -91,7 +91,8 @@ async fn spoken(slack: &Slack, bot: &Bot, channel: &str, message: &Message) -> R
     let decoded = text::decode(&raw, &bot.user_id, name_of);
     let replied_to = message.thread().map(|root| thread_root(bot, channel, root, message));
     let id = message_id(channel, &message.ts);
-    let is_forward = message.attachments.iter().any(|attached| attached.is_share);
+    let is_forward = message.forwards().next().is_some();
+    let files = message.files.iter().chain(message.forwards().flat_map(|forward| &forward.files));
     let (provenance, dedup) = match &message.edited {
         Some(edit) => (Provenance::Edited, format!("{id}:{}", edit.ts)),
         None if is_forward || text::has_quotation(&raw) => (Provenance::Secondhand, id.to_string()),
@@ -104,7 +105,7 @@ async fn spoken(slack: &Slack, bot: &Bot, channel: &str, message: &Message) -> R
         addressed: chat.is_direct() || decoded.mentions_bot,
         provenance,
         replied_to,
-        attachments: message.files.iter().map(attachment).collect(),
+        attachments: files.map(attachment).collect(),
         ..Incoming::new(chat, sender, decoded.text)
     }))
 }
@@ -153,7 +154,7 @@ async fn channel_names<'a>(slack: &Slack, raw: &'a str) -> Result<Vec<(&'a str, 
 /// The sender's own text, and under it whatever they forwarded, as a quotation.
 fn with_forwards(message: &Message) -> String {
     let mut raw = message.text.clone().unwrap_or_default();
-    for forward in message.attachments.iter().filter(|attached| attached.is_share) {
+    for forward in message.forwards() {
         // A mention of the bot in someone else's words is not the sender's.
         let words = forward.text.as_deref().unwrap_or_default().replace("<@", "<!").replace('\n', "\n&gt; ");
         raw.extend([if raw.is_empty() { "" } else { "\n" }, "&gt; ", &words]);

@@ -16,6 +16,7 @@ use slack_morphism::{
 
 const LABEL_LIMIT: usize = 75;
 const VALUE_LIMIT: usize = 2000;
+const URL_LIMIT: usize = 3000;
 
 pub(crate) struct BlockKit;
 
@@ -49,7 +50,7 @@ pub(super) fn content(page: &Page, tag: String) -> SlackMessageContent {
 
 fn add(elements: &mut Vec<SlackRichTextElement>, block: &Block) {
     match (&block.kind, elements.last_mut()) {
-        // Slack puts no line break between one section and the next.
+        // Nothing promises a line break between one section and the next.
         (Kind::Prose, Some(SlackRichTextElement::Section(section))) => {
             section.elements.push("\n".into());
             section.elements.extend(inline(block));
@@ -71,9 +72,9 @@ fn inline(block: &Block) -> Vec<SlackRichTextInlineElement> {
         }
         // Nothing in rich text becomes a link by itself.
         for part in finder.spans(text) {
-            let is_address =
-                part.kind().is_some() && ["https://", "http://"].iter().any(|s| part.as_str().starts_with(s));
-            elements.push(run(part.as_str(), style, is_address.then(|| part.as_str())));
+            let words = part.as_str();
+            let is_web = part.kind().is_some() && (words.starts_with("https://") || words.starts_with("http://"));
+            elements.push(run(words, style, (is_web && words.len() <= URL_LIMIT).then_some(words)));
         }
     }
     elements

@@ -36,7 +36,13 @@ impl World {
         }
         if let Some(file) = say.file {
             let id = self.keep_file(file);
-            extend(&mut message, json!({ "subtype": "file_share", "files": [self.file_json(&id)] }));
+            let files = json!([self.file_json(&id)]);
+            match say.manner {
+                Manner::Forwarded => message["attachments"][0]["files"] = files,
+                Manner::Typed | Manner::Quoted => {
+                    extend(&mut message, json!({ "subtype": "file_share", "files": files }))
+                }
+            }
         }
         let thread = say.spot.thread.as_ref().map(ThreadId::as_str).or(say.reply_to.as_ref().map(|root| &*root.id));
         let message = self.publish(&channel, thread, message);

@@ -84,6 +84,11 @@ impl SlackEmulator {
         self.shared.courier.sockets().send_to_all(frame);
     }
 
+    /// From now on sockets are said to speak TLS. They do not, so a client gets as far as its handshake.
+    pub fn claim_tls(&self) {
+        self.world().socket_scheme = "wss";
+    }
+
     /// How many sockets are open, and how many there have ever been.
     pub fn sockets(&self) -> (usize, usize) {
         let mut sockets = self.shared.courier.sockets();

@@ -23,7 +23,8 @@ impl World {
                 "team_id": TEAM, "user_id": BOT, "bot_id": BOT_ID,
             })),
             "apps.connections.open" => {
-                let (origin, ticket) = (self.origin.replace("http", "ws"), self.courier.sockets().new_ticket());
+                let (origin, ticket) =
+                    (self.origin.replace("http", self.socket_scheme), self.courier.sockets().new_ticket());
                 Ok(json!({ "url": format!("{origin}/link?ticket={ticket}&app_id={APP}") }))
             }
             "users.info" => self.user_info(call),
