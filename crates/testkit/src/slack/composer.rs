@@ -40,7 +40,7 @@ impl World {
             match say.manner {
                 Manner::Forwarded => message["attachments"][0]["files"] = files,
                 Manner::Typed | Manner::Quoted => {
-                    extend(&mut message, json!({ "subtype": "file_share", "files": files }))
+                    extend(&mut message, json!({ "subtype": "file_share", "files": files }));
                 }
             }
         }
