@@ -88,10 +88,13 @@ pub async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit)).await {
-        Ok(read) => read.map_err(|_| too_large()),
-        Err(_) => Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive within a minute")),
-    }
+    within_body_timeout(async { axum::body::to_bytes(body, limit).await.map_err(|_| too_large()) }).await
+}
+
+/// Keeps a caller who stops halfway through a body from holding its request open.
+pub async fn within_body_timeout<T>(read: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
+    let late = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive within a minute");
+    tokio::time::timeout(BODY_TIMEOUT, read).await.map_err(late)?
 }
 
 /// Compares in constant time.

@@ -12,6 +12,7 @@ mod pace;
 pub mod render;
 mod retry;
 mod setup;
+pub mod spool;
 
 pub use adapter::{Adapter, FetchError, SendResult, Stopped, Target, Traits};
 pub use channel::Channel;

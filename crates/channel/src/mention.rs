@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use countersign_types::typed;
+
 /// `text` without the mentions at either end and the spaces that set them off. The rest stays exactly as typed.
 ///
 /// `mentions` are the byte ranges, in order, where `text` names the bot. A comma or colon after a leading one goes too.
 pub fn without_mentions<'a>(text: &'a str, mentions: &[Range<usize>]) -> &'a str {
     let (mut start, mut end) = (0, text.len());
-    let is_gap = |range| text.get(range).is_some_and(|gap: &str| gap.trim_start().is_empty());
+    let is_gap = |range| text.get(range).is_some_and(|gap: &str| typed::trim(gap).is_empty());
     for mention in mentions {
         let Some(after) = text.get(mention.end..).filter(|_| is_gap(start..mention.start)) else { break };
         start = text.len() - after.strip_prefix([',', ':']).unwrap_or(after).trim_start().len();
@@ -32,6 +34,7 @@ mod tests {
     fn mentions_go_from_either_end() {
         assert_eq!(stripped(" @bot, @bot: run  a\n b @bot @bot\n"), "run  a\n b");
         assert_eq!(stripped("@bot"), "");
+        assert_eq!(stripped("\u{200F}@bot hello @bot\u{200E}"), "hello");
     }
 
     #[test]

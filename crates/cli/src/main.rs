@@ -1,1 +1,51 @@
-fn main() {}
+//! The `countersign` program: configuration, wiring and subcommands.
+
+mod admin_token;
+mod check;
+mod config;
+mod demo;
+mod logging;
+mod platforms;
+mod serve;
+
+use std::{env, io::Write, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+/// A chat gateway that lets a team share AI agents safely.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway
+    Serve(serve::Options),
+    /// Validate the configuration, without connecting to anything
+    Check(config::Options),
+}
+
+fn main() -> ExitCode {
+    if env::args_os().nth(1).is_some_and(|first| first == countersign_tools::CONFINE) {
+        return countersign_tools::confine(env::args_os().skip(2));
+    }
+    // It fails only if there is one already.
+    #[expect(deprecated, reason = "ring is the one provider that builds with nothing but a C compiler")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let result = match Arguments::parse().command {
+        Command::Serve(options) => serve::run(&options),
+        Command::Check(options) => check::run(&options),
+    };
+    if let Err(error) = &result {
+        eprintln!("error: {error:#}");
+    }
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Prints for the admin. Unlike `println!`, it carries on if nobody is reading any more.
+fn say(text: impl std::fmt::Display) {
+    writeln!(std::io::stdout(), "{text}").ok();
+}

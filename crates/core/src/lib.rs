@@ -1,1 +1,31 @@
 //! Everything that Countersign decides, with no I/O, clock or randomness of its own.
+//!
+//! A [`Workspace`] takes one [`Event`] and the time. It notes what changed in the [`Records`] that it is lent, and
+//! returns [`Order`]s. Its driver commits the changes, and only then carries out the orders.
+
+mod albums;
+pub mod audit;
+mod command;
+mod conversations;
+mod event;
+mod flow;
+mod gate;
+mod marks;
+mod people;
+mod post;
+mod questions;
+mod rooms;
+mod settings;
+mod step;
+mod table;
+mod wording;
+
+pub use conversations::{Conversation, TurnId};
+pub use event::{Event, Order, Permit, Ticket, TurnEnd, TurnStart, Verdict};
+pub use flow::{NewerStore, Workspace};
+pub use gate::{BadPattern, DenyPattern, Pattern, Who};
+pub use marks::marks;
+pub use people::Role;
+pub use settings::{AgentSettings, ChannelSettings, Limits, PersonSettings, Settings, Timeouts};
+pub use table::Records;
+pub use wording::time_at_work;

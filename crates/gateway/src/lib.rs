@@ -1,1 +1,23 @@
-//! Drives one workspace: the commit loop, the outbox, turns and recovery.
+//! Drives one workspace: the commit loop, the outbox, turns and recovery. It names no platform.
+//!
+//! One thread owns the store and the [`Workspace`](countersign_core::Workspace). Everything else is a task that
+//! sends it events, and carries out the orders that it releases once they are durable.
+
+mod files;
+mod gateway;
+mod health;
+mod inbox;
+mod ledger;
+mod mailbox;
+mod outbox;
+mod progress;
+mod secrets;
+mod turn;
+mod turns;
+mod writer;
+
+pub use files::Folders;
+pub use gateway::{Blueprint, Crew, Gateway, OpenStore};
+pub use health::Health;
+pub use secrets::Secrets;
+pub use writer::Fault;

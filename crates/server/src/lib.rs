@@ -1,1 +1,53 @@
-//! The gateway's HTTP routes.
+//! The gateway's HTTP routes. None trusts a caller for being on loopback, since a command can reach that too.
+
+mod audit;
+mod health;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use axum::{
+    Router,
+    extract::{Path, Request, State},
+    http::StatusCode,
+    response::Response,
+    routing::{get, post},
+};
+use countersign_channel::http::Refusal;
+use countersign_gateway::Gateway;
+use countersign_types::ChannelName;
+use secrecy::SecretString;
+
+#[derive(Debug)]
+pub struct Server {
+    pub workspaces: BTreeMap<String, Gateway>,
+    pub admin_token: SecretString,
+}
+
+impl Server {
+    pub fn routes(self: Arc<Self>) -> Router {
+        Router::new()
+            .route("/healthz", get(health::alive))
+            .route("/readyz", get(health::ready))
+            .route("/w/{workspace}/hooks/{channel}", post(hook))
+            .route("/w/{workspace}/v1/audit", get(audit::list))
+            .route("/w/{workspace}/v1/audit/verify", get(audit::verify))
+            .fallback(async || not_found("route"))
+            .with_state(self)
+    }
+
+    fn workspace(&self, name: &str) -> Result<&Gateway, Refusal> {
+        self.workspaces.get(name).ok_or_else(|| not_found("workspace"))
+    }
+}
+
+fn not_found(what: &str) -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
+}
+
+async fn hook(
+    State(server): State<Arc<Server>>,
+    Path((workspace, channel)): Path<(String, ChannelName)>,
+    request: Request,
+) -> Result<Response, Refusal> {
+    server.workspace(&workspace)?.hook(&channel, request).await.ok_or_else(|| not_found("channel"))
+}

@@ -14,6 +14,7 @@ mod shell;
 mod toolbox;
 
 pub use error::ToolError;
+pub use paths::resolve;
 pub use sandbox::{CONFINE, confine, shield_process};
 pub use settings::{Grounds, Limits, SandboxChoice, UnknownSandbox};
 pub use toolbox::Toolbox;

@@ -88,6 +88,11 @@ impl Resolved {
     }
 }
 
+/// Where an absolute path leads, or would lead once it was created.
+pub fn resolve(absolute: &Path) -> PathBuf {
+    Resolved::of(absolute).path
+}
+
 pub(crate) fn text_of(path: &Path) -> Result<String, ToolError> {
     path.to_str().map(String::from).ok_or(ToolError::PathNotText)
 }

@@ -56,6 +56,24 @@ impl Action {
         Digest::of_json(json!(self))
     }
 
+    /// The parts of it that an agent or a person wrote.
+    pub fn contents_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Shell { command, scripts, .. } => {
+                scripts.iter_mut().filter_map(|script| script.text.as_mut()).chain([command]).collect()
+            }
+            Self::Read { path } => vec![path],
+            Self::Edit { path, change } => vec![path, change],
+            Self::Paths { paths, .. } => paths.iter_mut().collect(),
+            Self::Other { arguments, .. } => vec![arguments],
+        }
+    }
+
+    /// Whether one of the gateway's secrets was removed from it, here or on the way in.
+    pub fn was_redacted(&self) -> bool {
+        json!(self).to_string().contains(REDACTED)
+    }
+
     /// The command, paths or JSON by which people and agents know the action.
     pub fn quote(&self) -> String {
         match self {

@@ -1,12 +1,12 @@
 //! A tool call on its way through the gate: what was asked, what it amounts to, and what came of it.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Action;
+use crate::{Action, spelled};
 
 /// A call as the agent made it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -126,4 +126,14 @@ pub enum Exit {
     Code(i32),
     Signal(i32),
     TimedOut(Duration),
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with status {code}"),
+            Self::Signal(signal) => write!(f, "was ended by signal {signal}"),
+            Self::TimedOut(limit) => write!(f, "was stopped at the limit of {}", spelled(*limit)),
+        }
+    }
 }

@@ -28,6 +28,11 @@ pub fn first_word(text: &str) -> (&str, &str) {
     text.split_once(is_padding).map_or((text, ""), |(word, rest)| (word, trim(rest)))
 }
 
+/// The letters and digits that `text` starts with, and all that follows them.
+pub fn leading_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()))
+}
+
 /// What follows `verb`, if the message starts with it: in any letter case, and with or without `/` or `!`.
 pub fn order(verb: &str, message: &str) -> Option<String> {
     let (word, rest) = first_word(unwrap_code(message));

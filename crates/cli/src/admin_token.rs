@@ -1,0 +1,46 @@
+//! The token for the admin's routes.
+
+use std::{
+    env, fs,
+    io::{ErrorKind, Write},
+    path::Path,
+};
+
+use anyhow::{Context, ensure};
+use secrecy::SecretString;
+use tempfile::NamedTempFile;
+
+use crate::say;
+
+pub(crate) const VARIABLE: &str = "COUNTERSIGN_ADMIN_TOKEN";
+
+pub(crate) fn random_secret() -> String {
+    hex::encode(rand::random::<[u8; 20]>())
+}
+
+/// From the environment, or else made once and kept in the data folder.
+pub(crate) fn find_or_make(data_dir: &Path) -> anyhow::Result<SecretString> {
+    if let Ok(token) = env::var(VARIABLE) {
+        ensure!(!token.trim().is_empty(), "{VARIABLE} is empty: give it a value, or unset it to have one made");
+        return Ok(token.trim().into());
+    }
+    let path = data_dir.join("admin-token");
+    let token = match fs::read_to_string(&path) {
+        Ok(token) if !token.trim().is_empty() => token,
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).context(format!("{} cannot be read", path.display()))?
+        }
+        _ => make(data_dir, &path).with_context(|| format!("{} cannot be written", path.display()))?,
+    };
+    say(format_args!("The admin token is in {}", path.display()));
+    Ok(token.trim().into())
+}
+
+fn make(data_dir: &Path, path: &Path) -> std::io::Result<String> {
+    let token = random_secret();
+    // Only its owner can read a temporary file, and it keeps that mode.
+    let mut file = NamedTempFile::new_in(data_dir)?;
+    writeln!(file, "{token}")?;
+    file.persist(path)?;
+    Ok(token)
+}

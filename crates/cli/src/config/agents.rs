@@ -1,0 +1,242 @@
+//! `[agents.*]`.
+
+use std::path::PathBuf;
+
+use countersign_agent::{Agent, Commands};
+use countersign_core::{AgentSettings, BadPattern, Role, Settings, Who};
+use countersign_gateway::Folders;
+use countersign_tools::{Grounds, SandboxChoice, resolve};
+use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{
+    Named, Source,
+    people::{PersonEntry, on_known_channel},
+    secret::Keyring,
+    source::{Mistake, suggest},
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [agents.ops]")]
+pub(super) struct AgentEntry {
+    kind: Kind,
+    sponsor: Option<Spanned<String>>,
+    reports_to: Option<Spanned<String>>,
+    folder: Option<Spanned<PathBuf>>,
+    shared: Option<Vec<Spanned<PathBuf>>>,
+    instructions: Option<PathBuf>,
+    notes: Option<PathBuf>,
+    #[serde(default)]
+    allow: Vec<Allowance>,
+    #[serde(default)]
+    deny: Vec<Denial>,
+    #[serde(default)]
+    sandbox: SandboxChoice,
+    #[serde(default)]
+    env: Vec<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Commands,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a rule such as { who = "teammate", shell = "df *" }"#)]
+struct Allowance {
+    who: Spanned<String>,
+    shell: Spanned<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a rule such as { shell = "terraform destroy *" }"#)]
+struct Denial {
+    shell: Spanned<String>,
+}
+
+pub(crate) struct AgentConfig {
+    pub(crate) name: AgentName,
+    pub(crate) agent: Box<dyn Agent>,
+    pub(crate) grounds: Grounds,
+    pub(crate) sandbox: SandboxChoice,
+    /// Where the file chooses its folder.
+    folder_key: Spanned<()>,
+    env: Vec<Spanned<String>>,
+}
+
+impl AgentEntry {
+    pub(super) fn read(
+        &self,
+        key: &Spanned<String>,
+        people: &Named<PersonEntry>,
+        settings: &Settings,
+        source: &Source,
+        folders: &Folders,
+    ) -> Result<(AgentSettings, AgentConfig), Mistake> {
+        let name = AgentName::new(key.get_ref());
+        let agent: Box<dyn Agent> = match self.kind {
+            Kind::Commands => Box::new(Commands),
+        };
+        let sponsor = self.sponsor(key, people, settings)?;
+        let allow = self.allow.iter().map(|rule| Ok((who(&rule.who, settings)?, pattern(&rule.shell)?)));
+        let decisions = AgentSettings {
+            name: name.clone(),
+            reports_to: self
+                .reports_to
+                .as_ref()
+                .map(|chat| reports_chat(chat, sponsor.as_ref(), settings))
+                .transpose()?,
+            sponsor,
+            tools: agent.tools(),
+            converses: agent.converses(),
+            allow: allow.collect::<Result<_, Mistake>>()?,
+            deny: self.deny.iter().map(|rule| pattern(&rule.shell)).collect::<Result<_, _>>()?,
+        };
+        let folder_key = Spanned::new(self.folder.as_ref().map_or(key.span(), Spanned::span), ());
+        let grounds = self.grounds(&name, source, folders)?;
+        Ok((decisions, AgentConfig { name, agent, grounds, sandbox: self.sandbox, folder_key, env: self.env.clone() }))
+    }
+
+    fn sponsor(
+        &self,
+        key: &Spanned<String>,
+        people: &Named<PersonEntry>,
+        settings: &Settings,
+    ) -> Result<Option<PersonId>, Mistake> {
+        const TRUST: &str = "set `sender` or `trust_senders = true` on that channel";
+        let Some(sponsor) = &self.sponsor else {
+            let can_pair = settings.channels.values().any(|channel| channel.vouches);
+            return can_pair.then_some(None).ok_or_else(|| {
+                Mistake::at(key, "nobody can pair, since a webhook's caller can claim to be anyone", TRUST)
+            });
+        };
+        let id = person(sponsor, settings, &[])?;
+        let Some(entry) = people.get(id.as_str()).filter(|entry| entry.role != Role::Blocked) else {
+            return Err(Mistake::at(sponsor, "a sponsor cannot be blocked", "choose another, or change their role"));
+        };
+        for written in &entry.identities {
+            let Identity { channel, .. } = on_known_channel(written, settings.channels.keys())?;
+            if settings.channels.get(&channel).is_some_and(|channel| !channel.vouches) {
+                return Err(Mistake::at(
+                    written,
+                    format!("whoever can call `{channel}` could claim to be this sponsor"),
+                    TRUST,
+                ));
+            }
+        }
+        Ok(Some(id))
+    }
+
+    fn grounds(&self, name: &AgentName, source: &Source, folders: &Folders) -> Result<Grounds, Mistake> {
+        let folder = self.folder.as_ref().map_or_else(|| folders.agent(name), |folder| source.path(folder.get_ref()));
+        let inside = |written: &Spanned<PathBuf>| {
+            let path = Some(resolve(&folder.join(written.get_ref()))).filter(|path| path.starts_with(&folder));
+            path.ok_or_else(|| Mistake::at(written, "this is outside the agent's folder", "name something inside it"))
+        };
+        let shared = match &self.shared {
+            Some(shared) => shared.iter().map(inside).collect::<Result<_, _>>()?,
+            None => vec![folder.join("shared")],
+        };
+        if let Some(written) = self.folder.as_ref().filter(|_| folders.is_own(&folder)) {
+            return Err(Mistake::at(
+                written,
+                "this is one of the gateway's own folders",
+                "choose one outside the data folder",
+            ));
+        }
+        Ok(Grounds {
+            shared,
+            instructions: self.instructions.as_deref().map(|path| source.path(path)),
+            notes: self.notes.as_deref().map(|path| source.path(path)),
+            gateway: Vec::new(),
+            other_agents: Vec::new(),
+            env: self.env.iter().map(|variable| variable.get_ref().clone()).collect(),
+            folder,
+        })
+    }
+}
+
+impl AgentConfig {
+    /// What other agents must not reach.
+    pub(super) fn territory(&self) -> Vec<PathBuf> {
+        [&self.grounds.folder].into_iter().chain(&self.grounds.notes).cloned().collect()
+    }
+
+    /// Says what is hidden from the agent, and refuses a layout in which that cannot be.
+    pub(super) fn fence_in(
+        &mut self,
+        gateway: &[PathBuf],
+        other_agents: Vec<PathBuf>,
+        keyring: &Keyring,
+    ) -> Result<(), Mistake> {
+        if let Some(path) =
+            gateway.iter().chain(&other_agents).find(|path| resolve(path).starts_with(&self.grounds.folder))
+        {
+            let problem = format!("this folder holds {}, which the agent must not reach", path.display());
+            return Err(Mistake::at(
+                &self.folder_key,
+                problem,
+                r#"give the agent a folder of its own, such as folder = "work""#,
+            ));
+        }
+        if let Some(variable) = self.env.iter().find(|variable| keyring.holds_variable(variable.get_ref())) {
+            return Err(Mistake::at(
+                variable,
+                "this variable holds one of the gateway's own secrets",
+                "remove it from the list",
+            ));
+        }
+        (self.grounds.gateway, self.grounds.other_agents) = (gateway.into(), other_agents);
+        Ok(())
+    }
+}
+
+fn person(written: &Spanned<String>, settings: &Settings, other_choices: &[&str]) -> Result<PersonId, Mistake> {
+    let id = PersonId::new(written.get_ref());
+    if settings.people.contains_key(&id) {
+        return Ok(id);
+    }
+    let known = other_choices.iter().copied().chain(settings.people.keys().map(PersonId::as_str));
+    Err(Mistake::at(written, format!("there is no [people.{id}]"), suggest(id.as_str(), known)))
+}
+
+fn who(written: &Spanned<String>, settings: &Settings) -> Result<Who, Mistake> {
+    match written.get_ref().parse() {
+        Ok(role @ (Role::Teammate | Role::Guest)) => Ok(Who::Role(role)),
+        _ => person(written, settings, &["teammate", "guest"]).map(Who::Person),
+    }
+}
+
+fn pattern<P: std::str::FromStr<Err = BadPattern>>(written: &Spanned<String>) -> Result<P, Mistake> {
+    written
+        .get_ref()
+        .parse()
+        .map_err(|error: BadPattern| Mistake::at(written, "this cannot be a pattern", error.to_string()))
+}
+
+/// One of the sponsor's identities stands for their direct chat, and any other id for a room.
+fn reports_chat(written: &Spanned<String>, sponsor: Option<&PersonId>, settings: &Settings) -> Result<Chat, Mistake> {
+    let named = on_known_channel(written, settings.channels.keys())?;
+    let Some(sponsor) = sponsor.and_then(|id| settings.people.get(id)) else {
+        return Err(Mistake::at(
+            written,
+            "the sponsor's chat cannot be chosen before the sponsor",
+            "set `sponsor`, or remove this",
+        ));
+    };
+    if sponsor.identities.contains(&named) {
+        Ok(named.direct_chat())
+    } else if settings.people.values().any(|person| person.identities.contains(&named)) {
+        Err(Mistake::at(written, "this is somebody else's direct chat", "name one of the sponsor's identities"))
+    } else if sponsor.identities.iter().all(|identity| identity.channel != named.channel) {
+        Err(Mistake::at(
+            written,
+            "the sponsor could not answer there",
+            format!("add their identity on `{}`", named.channel),
+        ))
+    } else {
+        Ok(Chat { channel: named.channel, place: Place::Room(RoomId::new(named.user)), thread: None })
+    }
+}

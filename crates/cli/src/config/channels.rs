@@ -1,0 +1,106 @@
+//! `[channels.*]`: the keys that every channel has. The rest are its adapter's.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use countersign_channel::{Channel, Site};
+use countersign_core::{ChannelSettings, Limits, Role};
+use countersign_gateway::Folders;
+use countersign_types::ChannelName;
+use serde::de::DeserializeOwned;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
+
+use super::{
+    Source,
+    secret::Keyring,
+    source::{Mistake, suggest},
+};
+use crate::platforms::{KINDS, Kind, Unbuildable};
+
+const COMMON_KEYS: [&str; 3] = ["kind", "pace", "members_are"];
+
+pub(super) type Channels = BTreeMap<ChannelName, ChannelConfig>;
+
+pub(super) struct ChannelConfig {
+    pub(super) kind: &'static Kind,
+    pub(super) channel: Arc<dyn Channel>,
+    pub(super) settings: ChannelSettings,
+}
+
+pub(super) fn read(
+    section: Option<Spanned<DeValue>>,
+    source: &Source,
+    limits: &Limits,
+    folders: &Folders,
+    keyring: &mut Keyring,
+) -> Result<Channels, Mistake> {
+    let Some(DeValue::Table(section)) = section.map(Spanned::into_inner) else { return Ok(Channels::new()) };
+    let mut channels = Channels::new();
+    for (name, entry) in section {
+        let DeValue::Table(mut keys) = entry.into_inner() else {
+            return Err(Mistake::at(
+                &name,
+                "this is not a channel",
+                "put a channel's keys under a heading such as [channels.telegram]",
+            ));
+        };
+        let kind =
+            kind(&mut keys)?.ok_or_else(|| Mistake::at(&name, "`kind` is missing", suggest("", kind_names())))?;
+        let paced = take(&mut keys, "pace")?.is_none_or(Spanned::into_inner);
+        let members_are = members_are(&mut keys, kind)?;
+        for (_, value) in keys.iter_mut().filter(|(key, _)| kind.secrets.contains(&key.get_ref().as_ref())) {
+            keyring.resolve(value, source)?;
+        }
+        let site = Site {
+            name: ChannelName::new(name.get_ref()),
+            admits_members: members_are.is_some(),
+            body_limit: limits.body.as_u64().try_into().unwrap_or(usize::MAX),
+            attachment_limit: limits.attachment.as_u64(),
+            spool: folders.spool(),
+        };
+        let own_keys = ValueDeserializer::from(Spanned::new(name.span(), DeValue::Table(keys.clone())));
+        let channel = (kind.build)(site, own_keys, paced).map_err(|error| match error {
+            Unbuildable::Unreadable(error) => Mistake::from_toml(&error, &COMMON_KEYS),
+            Unbuildable::Refused(bad) => {
+                Mistake::at(keys.get_key_value(bad.key).map_or(&name, |(key, _)| key), bad.problem, bad.fix)
+            }
+        })?;
+        let traits = channel.traits();
+        let settings =
+            ChannelSettings { pushes: traits.pushes, edits: traits.edits, vouches: traits.vouches, members_are };
+        channels.insert(ChannelName::new(name.get_ref()), ChannelConfig { kind, channel, settings });
+    }
+    Ok(channels)
+}
+
+fn kind_names() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().map(|kind| kind.name)
+}
+
+fn kind(keys: &mut DeTable) -> Result<Option<&'static Kind>, Mistake> {
+    let Some(written) = take::<String>(keys, "kind")? else { return Ok(None) };
+    let unknown =
+        || Mistake::at(&written, "there is no such kind of channel", suggest(written.get_ref(), kind_names()));
+    KINDS.iter().find(|kind| kind.name == written.get_ref()).ok_or_else(unknown).map(Some)
+}
+
+fn members_are(keys: &mut DeTable, kind: &Kind) -> Result<Option<Role>, Mistake> {
+    match take::<Role>(keys, "members_are")? {
+        Some(role) if !kind.has_team => Err(Mistake::at(
+            &role,
+            format!("a {} channel has no members to admit", kind.name),
+            "list them under [people]",
+        )),
+        Some(role) if *role.get_ref() == Role::Blocked => {
+            Err(Mistake::at(&role, "this would block everyone", "use `teammate` or `guest`"))
+        }
+        role => Ok(role.map(Spanned::into_inner)),
+    }
+}
+
+fn take<T: DeserializeOwned>(keys: &mut DeTable, key: &str) -> Result<Option<Spanned<T>>, Mistake> {
+    let read = |value| serde::Deserialize::deserialize(ValueDeserializer::from(value));
+    Ok(keys.remove(key).map(read).transpose()?)
+}

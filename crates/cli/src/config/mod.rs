@@ -1,0 +1,193 @@
+//! From workspace files, or from the environment alone, to everything that a gateway is made from.
+
+mod agents;
+mod channels;
+mod people;
+mod secret;
+mod source;
+
+use std::{
+    collections::HashMap,
+    env, fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, ensure};
+use countersign_channel::Channel;
+use countersign_core::{Limits, Settings, Timeouts};
+use countersign_gateway::Folders;
+use countersign_types::ChannelName;
+use etcetera::BaseStrategy;
+use indexmap::IndexMap;
+use secrecy::SecretString;
+use serde::{Deserialize, de::IgnoredAny};
+use toml::Spanned;
+
+pub(crate) use self::source::Source;
+use self::{
+    agents::{AgentConfig, AgentEntry},
+    people::PersonEntry,
+    secret::Keyring,
+    source::{ConfigError, Mistake},
+};
+use crate::platforms::KINDS;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// One workspace's file, or a folder with one file for each
+    #[arg(long, env = "COUNTERSIGN_CONFIG", value_name = "PATH")]
+    config: Option<PathBuf>,
+    /// Where the stores and the agents' own folders are kept [default: the user's data folder]
+    #[arg(long, env = "COUNTERSIGN_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl Options {
+    pub(crate) fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        let usual = || etcetera::choose_base_strategy().map(|folders| folders.data_dir().join("countersign"));
+        let chosen =
+            self.data_dir.clone().map_or_else(usual, Ok).context("there is no home folder: give --data-dir")?;
+        Ok(countersign_tools::resolve(&std::path::absolute(chosen)?))
+    }
+
+    /// Empty if there is no file, and no platform's variable is set.
+    pub(crate) fn sources(&self) -> anyhow::Result<Vec<Source>> {
+        let Some(path) = &self.config else { return Ok(from_environment().into_iter().collect()) };
+        if !path.is_dir() {
+            return Ok(vec![Source::read(path, path)?]);
+        }
+        let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let mut files: Vec<_> = entries
+            .with_context(|| format!("{} cannot be read", path.display()))?
+            .iter()
+            .map(fs::DirEntry::path)
+            .collect();
+        let is_hidden = |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        files.retain(|file| {
+            !is_hidden(file) && file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+        });
+        files.sort();
+        ensure!(!files.is_empty(), "{} holds no .toml file", path.display());
+        files.iter().map(|file| Source::read(file, path)).collect()
+    }
+}
+
+/// A workspace with each platform whose usual variables are set. Half of a pair is reported like any missing secret.
+fn from_environment() -> Option<Source> {
+    let wanted = KINDS.iter().filter(|kind| kind.variables.iter().any(|(_, variable)| env::var_os(variable).is_some()));
+    let channels = wanted.flat_map(|kind| {
+        let secrets = kind.variables.iter().map(|(key, variable)| format!("{key}.env = \"{variable}\"\n"));
+        std::iter::once(format!("[channels.{0}]\nkind = \"{0}\"\n", kind.name)).chain(secrets)
+    });
+    let channels: String = channels.collect();
+    (!channels.is_empty()).then(|| Source::built_in(channels + "[agents.ops]\nkind = \"commands\"\n"))
+}
+
+/// A table of things that the admin names, in the file's order.
+type Named<T> = IndexMap<Spanned<String>, T>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    people: Named<PersonEntry>,
+    /// Each is read by its own adapter.
+    #[serde(default)]
+    channels: Named<IgnoredAny>,
+    #[serde(default)]
+    agents: Named<AgentEntry>,
+    #[serde(default)]
+    timeouts: Timeouts,
+    #[serde(default)]
+    limits: Limits,
+}
+
+pub(crate) struct WorkspaceConfig {
+    pub(crate) name: String,
+    pub(crate) settings: Settings,
+    pub(crate) channels: HashMap<ChannelName, Arc<dyn Channel>>,
+    pub(crate) agents: Vec<AgentConfig>,
+    pub(crate) folders: Folders,
+    pub(crate) secrets: Vec<SecretString>,
+}
+
+/// Reads and checks every workspace. It changes nothing on disk.
+pub(crate) fn load(sources: &[Source], data_dir: &Path) -> Result<Vec<WorkspaceConfig>, ConfigError> {
+    let mut keyring = Keyring::default();
+    let mut workspaces = Vec::new();
+    for source in sources {
+        workspaces.push(read(source, data_dir, &mut keyring).map_err(|mistake| source.locate(mistake))?);
+    }
+    // Each agent is kept from every workspace's files, not only from its own.
+    let own_files = sources.iter().flat_map(Source::paths).chain(keyring.files()).chain([data_dir]);
+    let gateway: Vec<PathBuf> = own_files.map(Path::to_owned).collect();
+    let territories: Vec<_> =
+        workspaces.iter().flat_map(|workspace| &workspace.agents).map(AgentConfig::territory).collect();
+    let agents = sources
+        .iter()
+        .zip(&mut workspaces)
+        .flat_map(|(source, workspace)| workspace.agents.iter_mut().map(move |agent| (source, agent)));
+    for (own, (source, agent)) in agents.enumerate() {
+        let others =
+            territories.iter().enumerate().filter(|&(index, _)| index != own).flat_map(|(_, paths)| paths.clone());
+        agent.fence_in(&gateway, others.collect(), &keyring).map_err(|mistake| source.locate(mistake))?;
+    }
+    Ok(workspaces)
+}
+
+fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<WorkspaceConfig, Mistake> {
+    let mut document = toml::de::DeTable::parse(source.text())?;
+    let file = File::deserialize(toml::de::Deserializer::from(document.clone()))?;
+    let names = file.people.keys().chain(file.channels.keys()).chain(file.agents.keys());
+    if let Some(name) = names.into_iter().find(|name| !is_name(name.get_ref())) {
+        return Err(Mistake::at(name, "this cannot be a name", NAME_RULE));
+    }
+    if file.channels.is_empty() {
+        return Err(Mistake::in_file(
+            "there is no channel",
+            "add a table such as [channels.telegram], with `kind` and `token`",
+        ));
+    }
+    if file.agents.is_empty() {
+        return Err(Mistake::in_file(
+            "there is no agent",
+            "add a table such as [agents.ops], with kind = \"commands\"",
+        ));
+    }
+
+    let folders = Folders(data_dir.join(source.workspace()));
+    let channels = channels::read(document.get_mut().remove("channels"), source, &file.limits, &folders, keyring)?;
+    let mut settings = Settings {
+        people: people::read(&file.people, &channels)?,
+        channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings)).collect(),
+        agents: Vec::new(),
+        timeouts: file.timeouts,
+        limits: file.limits,
+    };
+    let mut agents = Vec::new();
+    for (name, entry) in &file.agents {
+        let (decisions, agent) = entry.read(name, &file.people, &settings, source, &folders)?;
+        settings.agents.push(decisions);
+        agents.push(agent);
+    }
+    let channels = channels.into_iter().map(|(name, configured)| (name, configured.channel)).collect();
+    Ok(WorkspaceConfig {
+        name: source.workspace().into(),
+        settings,
+        channels,
+        agents,
+        folders,
+        secrets: keyring.take_values(),
+    })
+}
+
+const NAME_RULE: &str = "use up to 32 letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
+
+/// Names end up in routes, folders, commands and buttons.
+fn is_name(name: &str) -> bool {
+    name.len() <= 32
+        && name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+}

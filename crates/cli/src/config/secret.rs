@@ -1,0 +1,73 @@
+//! A secret is a string, `{ env = "NAME" }` or `{ file = "path" }`.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use secrecy::SecretString;
+use toml::{Spanned, de::DeValue};
+
+use super::{Source, source::Mistake};
+use crate::admin_token;
+
+/// The secrets that have been read, and where they came from.
+#[derive(Default)]
+pub(super) struct Keyring {
+    values: Vec<SecretString>,
+    files: Vec<PathBuf>,
+    variables: Vec<String>,
+}
+
+impl Keyring {
+    /// Replaces a secret's description with the secret.
+    pub(super) fn resolve(&mut self, value: &mut Spanned<DeValue>, source: &Source) -> Result<(), Mistake> {
+        let described = value.get_ref();
+        let only = |key| described.as_table().filter(|table| table.len() == 1)?.get(key)?.get_ref().as_str();
+        let (text, origin) = if let Some(text) = described.as_str() {
+            (text.to_owned(), "this secret".to_owned())
+        } else if let Some(variable) = only("env") {
+            let unset = |_| {
+                Mistake::at(value, format!("the variable {variable} is not set"), "set it where the gateway starts")
+            };
+            self.variables.push(variable.into());
+            (env::var(variable).map_err(unset)?, format!("the variable {variable}"))
+        } else if let Some(file) = only("file") {
+            let path = source.path(Path::new(file));
+            let unreadable = |error| {
+                Mistake::at(value, format!("{} cannot be read: {error}", path.display()), "put the secret there")
+            };
+            self.files.push(path.clone());
+            (fs::read_to_string(&path).map_err(unreadable)?, path.display().to_string())
+        } else {
+            return Err(Mistake::at(
+                value,
+                "this is not a secret",
+                r#"write a string, { env = "NAME" } or { file = "path" }"#,
+            ));
+        };
+        let secret = text.trim_start_matches('\u{FEFF}').trim();
+        if secret.is_empty() || secret.contains(char::is_control) {
+            return Err(Mistake::at(
+                value,
+                format!("{origin} is empty, or is more than one line"),
+                "give it the secret, and only that",
+            ));
+        }
+        self.values.push(secret.into());
+        *value.get_mut() = DeValue::String(secret.to_owned().into());
+        Ok(())
+    }
+
+    pub(super) fn take_values(&mut self) -> Vec<SecretString> {
+        std::mem::take(&mut self.values)
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    pub(super) fn holds_variable(&self, name: &str) -> bool {
+        name == admin_token::VARIABLE || self.variables.iter().any(|variable| variable == name)
+    }
+}

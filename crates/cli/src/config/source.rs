@@ -1,0 +1,156 @@
+//! A workspace's text, and mistakes that point into it. No message quotes a line, since that may hold a secret.
+
+use std::{
+    fs,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use countersign_tools::resolve;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{NAME_RULE, is_name};
+
+pub(crate) struct Source {
+    workspace: String,
+    text: String,
+    file: Option<Location>,
+}
+
+struct Location {
+    /// As the admin wrote it.
+    shown: PathBuf,
+    absolute: PathBuf,
+    /// The file itself, or the folder of files that it came from.
+    given: PathBuf,
+}
+
+impl Source {
+    pub(crate) fn built_in(text: String) -> Self {
+        Self { workspace: "default".into(), text, file: None }
+    }
+
+    pub(super) fn read(path: &Path, given: &Path) -> anyhow::Result<Self> {
+        let text =
+            fs::read_to_string(path).with_context(|| format!("{} cannot be read as UTF-8 text", path.display()))?;
+        let workspace = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        ensure!(is_name(&workspace), "{} cannot name a workspace: {NAME_RULE}", path.display());
+        let file =
+            Location { shown: path.into(), absolute: std::path::absolute(path)?, given: std::path::absolute(given)? };
+        Ok(Self { workspace, text, file: Some(file) })
+    }
+
+    pub(super) fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What must be hidden from agents.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.file.iter().flat_map(|file| [file.absolute.as_path(), &file.given])
+    }
+
+    /// Where a path in the file leads. A relative one starts from the file's folder, and `~` is the home folder.
+    pub(super) fn path(&self, written: &Path) -> PathBuf {
+        let folder = self.file.as_ref().and_then(|file| file.absolute.parent()).unwrap_or(Path::new("/"));
+        let at_home = written.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        resolve(&at_home.unwrap_or_else(|| folder.join(written)))
+    }
+
+    pub(super) fn locate(&self, Mistake { span, problem, fix }: Mistake) -> ConfigError {
+        let mut place = self.file.as_ref().map(|file| file.shown.display().to_string());
+        if let Some((file, before)) = place.as_ref().zip(span.as_ref().and_then(|span| self.text.get(..span.start))) {
+            place = Some(format!("{file}, line {}", before.matches('\n').count() + 1));
+        }
+        let document = DeTable::parse_recoverable(&self.text).0;
+        let key = span.and_then(|span| key_at(document.get_ref(), span.start));
+        ConfigError { place: place.into_iter().chain(key).collect::<Vec<_>>().join(", "), problem, fix }
+    }
+}
+
+/// The dotted name of the innermost key whose own text, or whose value's, holds `offset`.
+fn key_at(table: &DeTable, offset: usize) -> Option<String> {
+    table.iter().find_map(|(key, value)| {
+        let within = |value: &Spanned<DeValue>| key_at(value.get_ref().as_table()?, offset);
+        let inner = within(value).or_else(|| value.get_ref().as_array()?.iter().find_map(within));
+        let here = key.span().contains(&offset) || value.span().contains(&offset);
+        inner.map(|inner| format!("{}.{inner}", key.get_ref())).or_else(|| here.then(|| key.get_ref().to_string()))
+    })
+}
+
+/// A [`Mistake`] with its file, line and key.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {problem}\n  fix: {fix}")]
+pub(crate) struct ConfigError {
+    place: String,
+    problem: String,
+    fix: String,
+}
+
+pub(super) struct Mistake {
+    span: Option<Range<usize>>,
+    problem: String,
+    fix: String,
+}
+
+impl Mistake {
+    pub(super) fn at<T>(place: &Spanned<T>, problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { span: Some(place.span()), problem: problem.into(), fix: fix.into() }
+    }
+
+    pub(super) fn in_file(problem: &str, fix: &str) -> Self {
+        Self { span: None, problem: problem.into(), fix: fix.into() }
+    }
+
+    /// Like `from`, for a table that also takes some keys that its reader does not know of.
+    pub(super) fn from_toml(error: &toml::de::Error, more_keys: &[&str]) -> Self {
+        let message = error.message();
+        // Serde gives the names that it knows only within its message, each between backticks.
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let (problem, fix) = if message.starts_with("unknown field") {
+            (
+                "there is no such key".into(),
+                suggest(quoted.next().unwrap_or_default(), quoted.chain(more_keys.iter().copied())),
+            )
+        } else if message.starts_with("unknown variant") {
+            ("there is no such choice".into(), suggest(quoted.next().unwrap_or_default(), quoted))
+        } else if let Some(key) = message.strip_prefix("missing field ") {
+            (format!("{key} is missing"), format!("add {key} here"))
+        } else if let Some((_, wanted)) = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "))
+        {
+            ("this is not a value that the key takes".into(), format!("write {wanted}"))
+        } else {
+            (
+                message.into(),
+                "correct it as docs/configuration.md shows; text goes between straight double quotes".into(),
+            )
+        };
+        Self { span: error.span(), problem, fix }
+    }
+}
+
+impl From<toml::de::Error> for Mistake {
+    fn from(error: toml::de::Error) -> Self {
+        Self::from_toml(&error, &[])
+    }
+}
+
+/// The likeliest of `known` for what was `written`, or else all of them.
+pub(super) fn suggest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LIKE_ENOUGH: f64 = 0.8;
+    const MOST_LISTED: usize = 20;
+    let known: Vec<_> = known.into_iter().collect();
+    let likeness = known.iter().map(|name| (strsim::jaro_winkler(&written.to_lowercase(), &name.to_lowercase()), name));
+    match likeness.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, name)) if likeness >= LIKE_ENOUGH => format!("did you mean `{name}`?"),
+        Some(_) => format!("use one of `{}`", known.into_iter().take(MOST_LISTED).collect::<Vec<_>>().join("`, `")),
+        None => "add it to the file".into(),
+    }
+}

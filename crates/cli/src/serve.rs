@@ -1,0 +1,164 @@
+//! `countersign serve`.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::DirBuilder,
+    net::SocketAddr,
+    os::unix::fs::DirBuilderExt,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow, ensure};
+use axum::serve::ListenerExt;
+use countersign_gateway::{Blueprint, Crew, Gateway, Secrets};
+use countersign_server::Server;
+use countersign_store::{SledStore, Store};
+use countersign_tools::{SandboxChoice, Toolbox};
+use futures_util::future::{join_all, select_all};
+use secrecy::SecretString;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing::level_filters::LevelFilter;
+
+use crate::{
+    admin_token,
+    config::{self, WorkspaceConfig},
+    demo::Demo,
+    logging, say,
+};
+
+/// The gateway waits far more than it works, and each worker costs memory.
+const MOST_WORKERS: usize = 4;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    config: config::Options,
+    /// The address to serve HTTP on
+    #[arg(long, env = "COUNTERSIGN_LISTEN", default_value = "127.0.0.1:8787", value_name = "ADDR")]
+    listen: SocketAddr,
+    /// The sandbox for every agent, whatever the file says: auto, bubblewrap, landlock or off
+    #[arg(long, env = "COUNTERSIGN_SANDBOX", value_name = "KIND")]
+    sandbox: Option<SandboxChoice>,
+    /// How much to log: error, warn, info or debug
+    #[arg(long, env = "COUNTERSIGN_LOG", default_value = "info", value_name = "LEVEL")]
+    log: LevelFilter,
+}
+
+pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
+    countersign_tools::shield_process().context("the process cannot be hidden from the commands that it runs")?;
+    let data_dir = options.config.data_dir()?;
+    let mut sources = options.config.sources()?;
+    let demo = sources.is_empty().then(Demo::new);
+    ensure!(
+        demo.is_none() || options.listen.ip().is_loopback(),
+        "no channel is configured, and the demonstration runs only on loopback: give --config, or set a token such as TELEGRAM_BOT_TOKEN"
+    );
+    sources.extend(demo.as_ref().map(Demo::source));
+    let workspaces = config::load(&sources, &data_dir)?;
+
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(&data_dir);
+    created.with_context(|| format!("the data folder {} cannot be created", data_dir.display()))?;
+    let admin_token = admin_token::find_or_make(&data_dir)?;
+    let secrets =
+        Arc::new(Secrets::new(workspaces.iter().flat_map(|workspace| &workspace.secrets).chain([&admin_token]))?);
+    logging::start(options.log, Arc::clone(&secrets));
+
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
+    let served = runtime.block_on(serve(options, workspaces, admin_token, &secrets, demo));
+    runtime.shutdown_timeout(Duration::from_secs(2));
+    served
+}
+
+async fn serve(
+    options: &Options,
+    configs: Vec<WorkspaceConfig>,
+    admin_token: SecretString,
+    secrets: &Arc<Secrets>,
+    demo: Option<Demo>,
+) -> anyhow::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let listener = TcpListener::bind(options.listen).await;
+    let listener =
+        listener.with_context(|| format!("{} cannot be listened on (choose another with --listen)", options.listen))?;
+    let address = listener.local_addr()?;
+
+    let mut workspaces = BTreeMap::new();
+    for config in configs {
+        let name = config.name.clone();
+        let gateway = start(config, options.sandbox, secrets)
+            .await
+            .with_context(|| format!("the workspace {name} cannot start"))?;
+        workspaces.insert(name, gateway);
+    }
+    let server = Arc::new(Server { workspaces, admin_token });
+    say(format_args!("Countersign is listening on http://{address}"));
+    if let Some(demo) = demo {
+        say(demo.instructions(address));
+    }
+
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let http = axum::serve(listener, Arc::clone(&server).routes());
+    let broken = select_all(
+        server.workspaces.iter().map(|(name, gateway)| Box::pin(async move { (name, gateway.broken().await) })),
+    );
+    tokio::select! {
+        result = http.into_future() => result?,
+        ((name, fault), ..) = broken => return Err(anyhow!("the workspace {name} has failed: {fault}")),
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    tracing::info!("stopping");
+    join_all(server.workspaces.values().map(Gateway::stop)).await;
+    Ok(())
+}
+
+async fn start(
+    config: WorkspaceConfig,
+    sandbox: Option<SandboxChoice>,
+    secrets: &Arc<Secrets>,
+) -> anyhow::Result<Gateway> {
+    let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
+    let limits = countersign_tools::Limits {
+        command_time: settings.timeouts.command,
+        output_bytes: settings.limits.output.as_u64(),
+        action_bytes: settings.limits.action.as_u64(),
+        file_bytes: settings.limits.attachment.as_u64(),
+    };
+    let mut crews = HashMap::new();
+    for agent in agents {
+        let folder = agent.grounds.folder.clone();
+        let toolbox = Toolbox::new(agent.grounds, sandbox.unwrap_or(agent.sandbox), limits);
+        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", folder.display()))?;
+        crews.insert(agent.name, Crew { agent: agent.agent, toolbox });
+    }
+    let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
+
+    let workspace = name.clone();
+    let show_pairing_code = Box::new(move |code: &str| {
+        say(format_args!(
+            "\nTo become the sponsor of {workspace}, send this to its bot in a direct chat, within an hour:"
+        ));
+        say(format_args!("\n    /pair {code}\n\n(On Slack, write !pair for /pair.)\n"));
+    });
+    let store = folders.store();
+    let open_store = Box::new(move || SledStore::open(&store).map(|store| Box::new(store) as Box<dyn Store>));
+    let blueprint =
+        Blueprint { name, settings, channels, crews, folders, secrets: Arc::clone(secrets), show_pairing_code };
+    let gateway = Gateway::start(blueprint, open_store).await?;
+
+    // Trying a sandbox starts a process, which start-up need not wait for.
+    tokio::task::spawn_blocking(move || {
+        for (agent, toolbox) in toolboxes {
+            match toolbox.sandbox() {
+                Ok(sandbox) => tracing::info!(%agent, sandbox, "ready to run commands"),
+                Err(error) => tracing::warn!(%agent, "{error}"),
+            }
+        }
+    });
+    Ok(gateway)
+}

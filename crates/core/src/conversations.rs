@@ -1,0 +1,237 @@
+//! Each conversation's queue, and the one turn that it runs at a time.
+
+use countersign_types::{AgentName, Chat, Identity, MessageId, PersonId, Prompt, Remark};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Records,
+    post::Address,
+    step::Step,
+    table::{Live, Name, Row},
+};
+
+/// One agent, one chat, one speaker.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Conversation {
+    pub agent: AgentName,
+    pub chat: Chat,
+    pub person: PersonId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TurnId(u64);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct InputId(u64);
+
+/// Links a message to everything that comes of it, through approvals and restarts.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct RequestId(pub(crate) u64);
+
+impl From<RequestId> for String {
+    fn from(id: RequestId) -> Self {
+        id.0.to_string()
+    }
+}
+
+impl TryFrom<String> for RequestId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+/// Who made a request and where, which is also where its outcome goes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) request: RequestId,
+    pub(crate) conversation: Conversation,
+    pub(crate) identity: Identity,
+    pub(crate) name: String,
+    pub(crate) chat_name: Option<String>,
+    pub(crate) message: Option<MessageId>,
+}
+
+impl Origin {
+    pub(crate) fn address(&self) -> Address {
+        Address { chat: self.conversation.chat.clone(), user: self.identity.user.clone() }
+    }
+}
+
+/// Which work a `stop`, a `/new` or a block applies to.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    Conversation(Conversation),
+    Chat(Chat),
+    Person(PersonId),
+}
+
+impl Scope {
+    pub(crate) fn all_of(conversation: &Conversation) -> [Self; 3] {
+        let Conversation { chat, person, .. } = conversation;
+        [Self::Conversation(conversation.clone()), Self::Chat(chat.clone()), Self::Person(person.clone())]
+    }
+}
+
+/// Something for an agent to act on. It stays here until its turn has ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub(crate) id: InputId,
+    pub(crate) origin: Origin,
+    pub(crate) prompt: Prompt,
+    pub(crate) replied_to: Option<Remark>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum InputTag {
+    In(Scope),
+    Resuming(Conversation),
+}
+
+impl Row for Input {
+    const TABLE: Name = Name::Inputs;
+    type Id = InputId;
+    type Tag = InputTag;
+
+    fn id(&self) -> InputId {
+        self.id
+    }
+
+    fn tags(&self) -> Vec<InputTag> {
+        let conversation = &self.origin.conversation;
+        let resuming = matches!(self.prompt, Prompt::Resolved(_)).then(|| InputTag::Resuming(conversation.clone()));
+        Scope::all_of(conversation).into_iter().map(InputTag::In).chain(resuming).collect()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Turn {
+    pub(crate) id: TurnId,
+    pub(crate) origin: Origin,
+    pub(crate) inputs: Vec<InputId>,
+    /// How often a crash has made it start again.
+    pub(crate) restarts: u8,
+    pub(crate) calls: usize,
+    pub(crate) questions: usize,
+    /// The speaker has been told that a question waits.
+    pub(crate) told_to_wait: bool,
+    /// Permitted calls that have not reported their end.
+    pub(crate) running: usize,
+    /// Every call that it started, reads aside.
+    pub(crate) started: Vec<String>,
+}
+
+impl Row for Turn {
+    const TABLE: Name = Name::Turns;
+    type Id = TurnId;
+    type Tag = Scope;
+
+    fn id(&self) -> TurnId {
+        self.id
+    }
+
+    fn tags(&self) -> Vec<Scope> {
+        Scope::all_of(&self.origin.conversation).into()
+    }
+}
+
+pub(crate) struct Conversations {
+    inputs: Live<Input>,
+    turns: Live<Turn>,
+}
+
+impl Conversations {
+    pub(crate) fn load(records: &mut dyn Records) -> Self {
+        Self { inputs: Live::load(records), turns: Live::load(records) }
+    }
+
+    pub(crate) fn enqueue(
+        &mut self,
+        step: &mut Step,
+        origin: Origin,
+        prompt: Prompt,
+        replied_to: Option<Remark>,
+    ) -> InputId {
+        let id = InputId(step.serial());
+        self.inputs.put(step.records, Input { id, origin, prompt, replied_to });
+        id
+    }
+
+    /// How many inputs wait behind the running turn.
+    pub(crate) fn queued(&self, conversation: &Conversation) -> usize {
+        let all = self.inputs.count(&InputTag::In(Scope::Conversation(conversation.clone())));
+        all - self.running_in(conversation).map_or(0, |turn| turn.inputs.len())
+    }
+
+    pub(crate) fn is_pending(&self, input: InputId) -> bool {
+        self.inputs.get(&input).is_some()
+    }
+
+    pub(crate) fn turn(&self, id: TurnId) -> Option<&Turn> {
+        self.turns.get(&id)
+    }
+
+    pub(crate) fn running_in(&self, conversation: &Conversation) -> Option<&Turn> {
+        self.turns.tagged(&Scope::Conversation(conversation.clone())).next()
+    }
+
+    pub(crate) fn inputs_of<'a>(&'a self, turn: &'a Turn) -> impl Iterator<Item = &'a Input> {
+        turn.inputs.iter().filter_map(|id| self.inputs.get(id))
+    }
+
+    pub(crate) fn all_turns(&self) -> Vec<Turn> {
+        self.turns.all().cloned().collect()
+    }
+
+    /// Begins a turn, if the conversation is idle and has input. Outcomes go ahead of messages, one to a turn.
+    pub(crate) fn begin(&mut self, step: &mut Step, conversation: &Conversation, together: bool) -> Option<Turn> {
+        if self.running_in(conversation).is_some() {
+            return None;
+        }
+        let queue = self.inputs.tagged(&InputTag::In(Scope::Conversation(conversation.clone())));
+        let inputs: Vec<&Input> = match self.inputs.tagged(&InputTag::Resuming(conversation.clone())).next() {
+            Some(outcome) => vec![outcome],
+            None => queue.take(if together { usize::MAX } else { 1 }).collect(),
+        };
+        let turn = Turn {
+            origin: inputs.last()?.origin.clone(),
+            id: TurnId(step.serial()),
+            inputs: inputs.iter().map(|input| input.id).collect(),
+            restarts: 0,
+            calls: 0,
+            questions: 0,
+            told_to_wait: false,
+            running: 0,
+            started: Vec::new(),
+        };
+        self.turns.put(step.records, turn.clone());
+        Some(turn)
+    }
+
+    pub(crate) fn update(&mut self, records: &mut dyn Records, id: TurnId, change: impl FnOnce(&mut Turn)) {
+        self.turns.update(records, &id, change);
+    }
+
+    /// Removes a turn with its inputs.
+    pub(crate) fn end(&mut self, records: &mut dyn Records, id: TurnId) -> Option<Turn> {
+        let turn = self.turns.take(records, &id)?;
+        for input in &turn.inputs {
+            self.inputs.take(records, input);
+        }
+        Some(turn)
+    }
+
+    /// Removes the turns and all the inputs in `scope` whose conversations `wanted` picks.
+    pub(crate) fn clear(
+        &mut self,
+        records: &mut dyn Records,
+        scope: &Scope,
+        wanted: impl Fn(&Conversation) -> bool,
+    ) -> (Vec<Turn>, Vec<Input>) {
+        let turns = self.turns.take_tagged(records, scope, |turn| wanted(&turn.origin.conversation));
+        let tag = InputTag::In(scope.clone());
+        (turns, self.inputs.take_tagged(records, &tag, |input| wanted(&input.origin.conversation)))
+    }
+}

@@ -1,0 +1,188 @@
+//! From a question being raised to its closing, and what follows from that.
+
+use countersign_types::{Identity, Incoming, Outcome, Prompt, Resolution};
+
+use super::{
+    Workspace,
+    inbound::{Heard, reply},
+    turns::to_asker,
+};
+use crate::{
+    Who,
+    audit::{Entry, Kind},
+    conversations::Origin,
+    gate::{Cover, Grant, GrantId, RuleId},
+    people::Sponsor,
+    post::Letter,
+    questions::{Answer, Closed, Proposal, Question, QuestionId, Subject},
+    step::Step,
+    wording,
+};
+
+impl Workspace {
+    /// Puts a question to the sponsor. Returns `false` if it had to be dropped at once.
+    pub(super) fn raise(
+        &mut self,
+        step: &mut Step,
+        origin: Origin,
+        subject: Subject,
+        sponsor: &Sponsor,
+        by: Option<&Identity>,
+    ) -> bool {
+        let question = self.questions.raise(step, &mut self.rng, origin, subject, self.settings.timeouts.delivery);
+        let detail = match &question.subject {
+            Subject::Permission(_) => "permission",
+            Subject::Decision { question, .. } => question,
+        };
+        Entry { question: Some(&question.id), by, detail: Some(detail), ..Entry::about(Kind::Asked, &question.origin) }
+            .record(step);
+        let posted = self.post_card(step, &question, sponsor.reports.clone());
+        if !posted {
+            self.drop_if_unseen(step, &question.id);
+        }
+        posted
+    }
+
+    /// Returns `false` if the id is no question's, so that the message is an ordinary one.
+    pub(super) fn answer(&mut self, step: &mut Step, heard: &Heard, answer: &Answer) -> bool {
+        let may_answer = |question: &Question| {
+            let agent = self.settings.agent(&question.origin.conversation.agent);
+            agent.is_some_and(|agent| self.people.sponsors(&heard.person.id, agent))
+        };
+        let explanation = match self.questions.waiting(&answer.id) {
+            Some(question) if !may_answer(question) => wording::not_yours_to_answer(),
+            Some(question) if answer.words.is_empty() => wording::how_to_answer(question),
+            Some(question) => {
+                let (outcome, words) = match question.subject {
+                    Subject::Permission(_) => answer.on_action(),
+                    Subject::Decision { .. } => (Outcome::Answered, Some(answer.words)),
+                };
+                if let Some(question) = self.questions.take(step.records, &answer.id) {
+                    self.close(step, question, outcome, words, Some(heard.message));
+                }
+                return true;
+            }
+            None => match Closed::recall(step.records, &answer.id) {
+                Some(closed) if may_answer(&closed.question) => wording::already_closed(&closed),
+                Some(_) => wording::not_yours_to_answer(),
+                None => return false,
+            },
+        };
+        self.post.send(step, reply(heard.message, explanation).urgent());
+        true
+    }
+
+    pub(super) fn hint_if_reply_to_card(&mut self, step: &mut Step, heard: &Heard) {
+        let Heard { message, person, .. } = *heard;
+        let card =
+            message.replied_to.as_ref().and_then(|quoted| self.questions.on_card(&message.chat.channel, &quoted.id));
+        let is_theirs = |question: &&Question| {
+            self.sponsor_of(&question.origin.conversation.agent).is_some_and(|sponsor| sponsor.person.id == person.id)
+        };
+        if let Some(question) = card.filter(is_theirs) {
+            self.post.send(step, reply(message, wording::how_to_answer(question)));
+        }
+    }
+
+    pub(super) fn question_lapsed(&mut self, step: &mut Step, question: Question) {
+        let outcome = if question.shown.is_empty() { Outcome::Dropped } else { Outcome::Expired };
+        self.close(step, question, outcome, None, None);
+    }
+
+    pub(super) fn drop_if_unseen(&mut self, step: &mut Step, id: &QuestionId) {
+        if self.questions.waiting(id).is_some_and(|question| question.shown.is_empty())
+            && let Some(question) = self.questions.take(step.records, id)
+        {
+            self.close(step, question, Outcome::Dropped, None, None);
+        }
+    }
+
+    /// Closes a question that has been taken from those waiting. `answer` is the sponsor's message, if that did it.
+    pub(super) fn close(
+        &mut self,
+        step: &mut Step,
+        question: Question,
+        outcome: Outcome,
+        words: Option<&str>,
+        answer: Option<&Incoming>,
+    ) {
+        let origin = &question.origin;
+        let by = answer.map(Incoming::identity);
+        let about = Entry::about(Kind::Closed, origin);
+        Entry { question: Some(&question.id), outcome: Some(outcome), by: by.as_ref(), detail: words, ..about }
+            .record(step);
+
+        let proposal = question.subject.proposal();
+        let mut rules = Vec::new();
+        match (outcome, proposal, answer) {
+            (Outcome::Approved, Some(proposal), Some(answer)) => self.grant(step, &question, proposal, answer),
+            (Outcome::AlwaysAllowed, Some(proposal), Some(answer)) => {
+                rules = self.always(step, origin, proposal, answer)
+            }
+            (Outcome::Refused | Outcome::Expired, Some(proposal), _) => {
+                self.noes.hold(step, &origin.conversation, proposal.digest)
+            }
+            _ => {}
+        }
+        if outcome != Outcome::Cancelled {
+            let call = proposal.map(|proposal| proposal.call.clone());
+            let resolution = Resolution { outcome, call, words: words.map(String::from) };
+            self.conversations.enqueue(step, origin.clone(), Prompt::Resolved(resolution), None);
+            self.advance(step, &origin.conversation);
+        }
+        let closed = Closed { question, outcome };
+        self.settle_cards(step, &closed, answer, &rules);
+        closed.remember(step);
+    }
+
+    fn grant(&mut self, step: &mut Step, question: &Question, proposal: &Proposal, answer: &Incoming) {
+        let grant = Grant {
+            id: GrantId(step.serial()),
+            question: question.id.clone(),
+            origin: question.origin.clone(),
+            action: proposal.action.clone(),
+            digest: proposal.digest,
+            given_by: answer.identity(),
+            given_in: answer.chat.clone(),
+            expires_at: step.after(self.settings.timeouts.permission_grant),
+        };
+        Entry {
+            question: Some(&grant.question),
+            by: Some(&grant.given_by),
+            ..Entry::about(Kind::Granted, &grant.origin)
+        }
+        .record(step);
+        self.grants.give(step.records, grant);
+    }
+
+    fn always(&mut self, step: &mut Step, origin: &Origin, proposal: &Proposal, answer: &Incoming) -> Vec<RuleId> {
+        let (conversation, by) = (&origin.conversation, answer.identity());
+        let add = |cover| {
+            let rule = self.rules.add(
+                step.records,
+                &conversation.agent,
+                Who::Person(conversation.person.clone()),
+                cover,
+                None,
+            );
+            let about = Entry::about(Kind::RuleAdded, origin);
+            Entry { rule: Some(rule.id), by: Some(&by), detail: Some(&wording::rule_summary(&rule)), ..about }
+                .record(step);
+            rule.id
+        };
+        Cover::literal(proposal).into_iter().map(add).collect()
+    }
+
+    pub(super) fn grant_expired(&mut self, step: &mut Step, grant: &Grant) {
+        record_unspent(step, grant, "expired unused");
+        self.post.send(step, to_asker(&grant.origin, wording::grant_expired_for_asker(&grant.action)));
+        if let Some(sponsor) = self.sponsor_of(&grant.origin.conversation.agent) {
+            self.post.send(step, Letter::new(sponsor.reports, wording::grant_expired_for_sponsor(&grant.question)));
+        }
+    }
+}
+
+pub(super) fn record_unspent(step: &mut Step, grant: &Grant, why: &str) {
+    Entry { question: Some(&grant.question), detail: Some(why), ..Entry::about(Kind::GrantEnded, &grant.origin) }
+        .record(step);
+}

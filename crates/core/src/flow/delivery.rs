@@ -1,0 +1,100 @@
+//! Getting cards to sponsors, keeping them true, and learning what became of each message.
+
+use countersign_types::{Chat, Delivered, DeliveryId, Incoming, Outcome};
+
+use super::{Workspace, inbound::reply};
+use crate::{
+    gate::RuleId,
+    post::{Address, Envelope, Letter},
+    questions::{Closed, Question, Shown},
+    step::Step,
+    wording::{self, Reach},
+};
+
+impl Workspace {
+    pub(super) fn reach(&self, chat: &Chat) -> Reach {
+        if self.settings.channel(&chat.channel).pushes { Reach::AtOnce } else { Reach::Held }
+    }
+
+    /// Returns `false` if there is no room to hold it.
+    pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, to: Address) -> bool {
+        let timeouts = &self.settings.timeouts;
+        let left = if question.shown.is_empty() { timeouts.question } else { step.distance_to(question.deadline) };
+        let card = wording::open_card(question, self.reach(&question.origin.conversation.chat), timeouts, left);
+        self.post.send(step, Letter { card: Some(question.id.clone()), ..Letter::new(to, card).urgent() })
+    }
+
+    /// Makes every copy of a card show how it ended, and gives whoever answered a receipt.
+    pub(super) fn settle_cards(
+        &mut self,
+        step: &mut Step,
+        closed: &Closed,
+        answer: Option<&Incoming>,
+        rules: &[RuleId],
+    ) {
+        let answered_in = |chat: &Chat| answer.is_some_and(|answer| answer.chat == *chat);
+        let mut card_is_receipt = false;
+        let mut told: Vec<&Address> = Vec::new();
+        for copy in &closed.question.shown {
+            let chat = &copy.address.chat;
+            if self.settings.channel(&chat.channel).edits {
+                card_is_receipt |= answered_in(chat) && matches!(closed.outcome, Outcome::Approved | Outcome::Refused);
+            } else if answered_in(chat) || told.contains(&&copy.address) {
+                continue;
+            }
+            told.push(&copy.address);
+            self.settle_card(step, closed, copy);
+        }
+        if let Some(answer) = answer.filter(|_| !card_is_receipt) {
+            let receipt = wording::receipt(closed, self.reach(&closed.question.origin.conversation.chat), rules);
+            self.post.send(step, reply(answer, receipt).urgent());
+        }
+    }
+
+    /// Edits one copy or, where nothing can be edited, follows it with a line.
+    fn settle_card(&mut self, step: &mut Step, closed: &Closed, copy: &Shown) {
+        let reach = self.reach(&closed.question.origin.conversation.chat);
+        let replaces =
+            copy.messages.last().filter(|_| self.settings.channel(&copy.address.chat.channel).edits).cloned();
+        let message = match replaces {
+            Some(_) => wording::closed_card(closed, reach, &self.settings.timeouts),
+            None => wording::ending(closed, reach).into(),
+        };
+        self.post.send(step, Letter { replaces, ..Letter::new(copy.address.clone(), message).urgent() });
+    }
+
+    pub(super) fn delivered(&mut self, step: &mut Step, id: DeliveryId, result: Delivered) {
+        let Some(envelope) = self.post.settle(step.records, id) else { return };
+        let messages = match result {
+            Delivered::Sent(messages) => messages,
+            Delivered::Rejected(reason) => return self.undelivered(step, &envelope, &reason),
+        };
+        let Letter { to, card: Some(question), .. } = envelope.letter else { return };
+        let copy = Shown { address: to, messages };
+        if self.questions.waiting(&question).is_some() {
+            self.questions.show(step, &question, copy, self.settings.timeouts.question);
+        } else if let Some(closed) = Closed::recall(step.records, &question) {
+            // It closed while its card was on the way.
+            self.settle_card(step, &closed, &copy);
+        }
+    }
+
+    pub(super) fn undelivered(&mut self, step: &mut Step, envelope: &Envelope, reason: &str) {
+        envelope.write_off(step, reason);
+        if let Some(question) = &envelope.letter.card {
+            self.drop_if_unseen(step, question);
+        }
+    }
+
+    pub(super) fn respond_to_requests(&mut self, step: &mut Step) {
+        let life = self.settings.timeouts.question;
+        for ticket in self.post.ripe_requests(step, |input| self.conversations.is_pending(input)) {
+            // A card whose question closed while it was held is left out.
+            self.post.respond(step, ticket, |step, letter| {
+                let Some(id) = &letter.card else { return true };
+                self.questions.show(step, id, Shown { address: letter.to.clone(), messages: Vec::new() }, life);
+                self.questions.waiting(id).is_some()
+            });
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! How each event moves through the modules that own the state. Each file here is one kind of journey.
+
+mod answers;
+mod calls;
+mod commands;
+mod delivery;
+mod door;
+mod inbound;
+mod rules;
+mod stopping;
+mod turns;
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use countersign_types::{AgentName, Digest};
+use jiff::Timestamp;
+use rand::{SeedableRng, rngs::StdRng};
+use serde_json::json;
+
+use crate::{
+    Event, Order, Records, Settings,
+    albums::Albums,
+    audit::{self, Entry, Kind},
+    conversations::Conversations,
+    gate::{Grants, Noes, Rules},
+    marks,
+    people::{Codes, Door, People, Sponsor, Stranger},
+    post::Post,
+    questions::{Closed, Questions},
+    rooms,
+    step::Step,
+    table::{Name, Table},
+};
+
+/// The version of everything in the tables.
+const FORMAT: u32 = 1;
+const STORED_FORMAT: Table<(), u32> = Table::new(Name::Format);
+const CONFIGURATION: Table<(), Digest> = Table::new(Name::Configuration);
+
+const FIRST_PRUNING: Duration = Duration::from_mins(1);
+const PRUNING_INTERVAL: Duration = Duration::from_hours(1);
+const PRUNING_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the store has format {0}, and this release knows only format {FORMAT}: upgrade Countersign")]
+pub struct NewerStore(u32);
+
+/// One team's live state.
+pub struct Workspace {
+    settings: Arc<Settings>,
+    rng: StdRng,
+    people: People,
+    codes: Codes,
+    door: Door,
+    albums: Albums,
+    conversations: Conversations,
+    questions: Questions,
+    rules: Rules,
+    grants: Grants,
+    noes: Noes,
+    post: Post,
+    prune_at: Timestamp,
+}
+
+impl Workspace {
+    /// Loads a workspace, and takes up whatever was under way. `seed` must be secret: pairing codes come from it.
+    pub fn open(
+        settings: Arc<Settings>,
+        seed: [u8; 32],
+        now: Timestamp,
+        records: &mut dyn Records,
+    ) -> Result<(Self, Vec<Order>), NewerStore> {
+        if let Some(newer) = STORED_FORMAT.get(records, &()).filter(|&format| format > FORMAT) {
+            return Err(NewerStore(newer));
+        }
+        // Written every time, so that the first commit shows whether the store can be written at all.
+        STORED_FORMAT.put(records, &(), &FORMAT);
+        let mut step = Step::new(now, records);
+        let mut workspace = Self {
+            rng: StdRng::from_seed(seed),
+            people: People::load(step.records, Arc::clone(&settings)),
+            codes: Codes::default(),
+            door: Door::default(),
+            albums: Albums::load(step.records),
+            conversations: Conversations::load(step.records),
+            questions: Questions::load(step.records),
+            rules: Rules::load(step.records),
+            grants: Grants::load(step.records),
+            noes: Noes::load(step.records),
+            post: Post::resume(&mut step, Arc::clone(&settings)),
+            prune_at: step.after(FIRST_PRUNING),
+            settings,
+        };
+        workspace.record_configuration(&mut step);
+        workspace.offer_pairing(&mut step);
+        workspace.recover_turns(&mut step);
+        workspace.cancel_orphaned_questions(&mut step);
+        Ok((workspace, step.orders))
+    }
+
+    pub fn handle(&mut self, event: Event, now: Timestamp, records: &mut dyn Records) -> Vec<Order> {
+        let step = &mut Step::new(now, records);
+        // First, so that nothing past its time is ever used.
+        self.pass_deadlines(step);
+        match event {
+            Event::Arrived(arrival) => self.arrived(step, arrival),
+            Event::Marked { channel, name, value } => marks::set(step.records, channel, name, value),
+            Event::Requested { ticket, message, wait } => self.requested(step, ticket, *message, wait),
+            Event::RequestEnded { ticket, responded } => self.post.end_request(step, ticket, responded),
+            Event::Called { ticket, turn, call, described, reason } => {
+                let verdict = self.called(step, turn, call, *described, reason.as_deref());
+                step.orders.push(Order::Verdict(ticket, verdict));
+            }
+            Event::Consulted { ticket, turn, question, choices } => {
+                let verdict = self.consulted(step, turn, &question, &choices);
+                step.orders.push(Order::Verdict(ticket, verdict));
+            }
+            Event::Ran { turn, result } => self.ran(step, turn, &result),
+            Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
+            Event::Delivered { id, result } => self.delivered(step, id, result),
+            Event::Tick => self.prune_if_due(step),
+        }
+        self.respond_to_requests(step);
+        std::mem::take(&mut step.orders)
+    }
+
+    /// When the next [`Event::Tick`] is wanted.
+    pub fn next_deadline(&self) -> Timestamp {
+        let deadlines = [
+            self.questions.next_deadline(),
+            self.grants.next_deadline(),
+            self.rules.next_deadline(),
+            self.albums.next_deadline(),
+            self.post.next_deadline(),
+            self.codes.pairing_expires_at(),
+        ];
+        deadlines.into_iter().flatten().fold(self.prune_at, Timestamp::min)
+    }
+
+    fn pass_deadlines(&mut self, step: &mut Step) {
+        self.noes.lift_lapsed(step);
+        while let Some(rule) = self.rules.take_due(step) {
+            rules::record_end(step, &rule, None);
+        }
+        while let Some(grant) = self.grants.take_due(step) {
+            self.grant_expired(step, &grant);
+        }
+        while let Some(question) = self.questions.take_due(step) {
+            self.question_lapsed(step, question);
+        }
+        while let Some(envelope) = self.post.take_overdue(step) {
+            self.undelivered(step, &envelope, "it could not be sent in time");
+        }
+        while let Some(message) = self.albums.take_whole(step) {
+            self.hear(step, message);
+        }
+        if self.codes.pairing_expires_at().is_some_and(|expiry| expiry <= step.now) {
+            self.offer_pairing(step);
+        }
+    }
+
+    fn prune_if_due(&mut self, step: &mut Step) {
+        if step.now >= self.prune_at {
+            let audit = audit::prune(step, self.settings.timeouts.audit);
+            let more = audit | Post::prune(step) | Closed::prune(step) | Stranger::prune(step) | rooms::prune(step);
+            self.prune_at = step.after(if more { PRUNING_PAUSE } else { PRUNING_INTERVAL });
+        }
+    }
+
+    fn record_configuration(&self, step: &mut Step) {
+        let digest = Digest::of_json(json!(self.settings));
+        if CONFIGURATION.get(step.records, &()) != Some(digest) {
+            CONFIGURATION.put(step.records, &(), &digest);
+            Entry { detail: Some(&digest.to_string()), ..Entry::new(Kind::Configured) }.record(step);
+        }
+    }
+
+    fn sponsor_of(&self, agent: &AgentName) -> Option<Sponsor> {
+        let mut sponsor = self.people.sponsor_of(self.settings.agent(agent)?)?;
+        sponsor.reports.chat = self.post.moves.first(sponsor.reports.chat);
+        Some(sponsor)
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Workspace").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,99 @@
+//! Calling work off: `stop`, `/new`, a block, and a sponsor's second thoughts.
+
+use countersign_types::{AgentName, Outcome, PersonId};
+
+use super::{
+    Workspace,
+    answers::record_unspent,
+    inbound::{Heard, reply},
+    turns::{record_cut_short, to_asker},
+};
+use crate::{
+    Conversation, Order,
+    conversations::{Origin, Scope},
+    step::Step,
+    wording,
+};
+
+impl Workspace {
+    pub(super) fn stop(&mut self, step: &mut Step, heard: &Heard) {
+        let chat = &heard.message.chat;
+        let mut anything =
+            self.call_off(step, &Scope::Person(heard.person.id.clone()), |conversation| conversation.chat == *chat);
+        let sponsored = self.sponsored_by(&heard.person.id);
+        for origin in
+            self.halt(step, &Scope::Chat(chat.clone()), |conversation| sponsored.contains(&conversation.agent))
+        {
+            self.post.send(step, to_asker(&origin, wording::stopped_by_sponsor()));
+            anything = true;
+        }
+        self.post.send(step, reply(heard.message, wording::stopped(anything)).urgent());
+    }
+
+    pub(super) fn start_afresh(&mut self, step: &mut Step, heard: &Heard) {
+        let conversation = heard.conversation();
+        self.noes.lift(step.records, &conversation);
+        let anything = self.call_off(step, &Scope::Conversation(conversation), |_| true);
+        self.post.send(step, reply(heard.message, wording::started_afresh(anything)));
+    }
+
+    /// Voids the speaker's unspent grants that were given from this chat, or for it.
+    pub(super) fn void_sponsors_grants(&mut self, step: &mut Step, heard: &Heard) {
+        let sponsored = self.sponsored_by(&heard.person.id);
+        let here = Scope::Chat(heard.message.chat.clone());
+        for grant in self.grants.take_in(step.records, &here, |origin| sponsored.contains(&origin.conversation.agent)) {
+            record_unspent(step, &grant, "voided by the sponsor");
+            self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
+            self.post.send(step, reply(heard.message, wording::grant_voided_for_sponsor(&grant.question)).urgent());
+        }
+    }
+
+    /// Ends turns, queued messages, waiting questions and unspent grants. Returns whether there were any.
+    pub(super) fn call_off(&mut self, step: &mut Step, scope: &Scope, wanted: impl Fn(&Conversation) -> bool) -> bool {
+        let halted = self.halt(step, scope, &wanted);
+        let questions = self.questions.take_in(step.records, scope.clone(), |origin| wanted(&origin.conversation));
+        let grants = self.grants.take_in(step.records, scope, |origin| wanted(&origin.conversation));
+        let anything = !(halted.is_empty() && questions.is_empty() && grants.is_empty());
+        for question in questions {
+            self.close(step, question, Outcome::Cancelled, None, None);
+        }
+        for grant in grants {
+            record_unspent(step, &grant, "cancelled");
+        }
+        anything
+    }
+
+    /// Ends turns and what is queued behind them. Returns whose turns they were.
+    pub(super) fn halt(
+        &mut self,
+        step: &mut Step,
+        scope: &Scope,
+        wanted: impl Fn(&Conversation) -> bool,
+    ) -> Vec<Origin> {
+        let (turns, inputs) = self.conversations.clear(step.records, scope, wanted);
+        for input in inputs {
+            self.post.touch(&input.origin.address());
+        }
+        for turn in &turns {
+            record_cut_short(step, turn, "stopped");
+            step.orders.push(Order::CancelTurn(turn.id));
+        }
+        turns.into_iter().map(|turn| turn.origin).collect()
+    }
+
+    /// The file may have changed since a question was raised.
+    pub(super) fn cancel_orphaned_questions(&mut self, step: &mut Step) {
+        let origins = self.questions.all().map(|question| &question.origin);
+        let orphaned: Vec<_> = origins.filter(|origin| self.asker(origin).is_none()).cloned().collect();
+        for origin in orphaned {
+            if self.call_off(step, &Scope::Conversation(origin.conversation.clone()), |_| true) {
+                self.post.send(step, to_asker(&origin, wording::settings_changed()));
+            }
+        }
+    }
+
+    pub(super) fn sponsored_by(&self, person: &PersonId) -> Vec<AgentName> {
+        let agents = self.settings.agents.iter().filter(|agent| self.people.sponsors(person, agent));
+        agents.map(|agent| agent.name.clone()).collect()
+    }
+}

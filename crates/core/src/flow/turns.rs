@@ -1,0 +1,144 @@
+//! Starting and ending turns, and taking them up after a crash.
+
+use countersign_types::{Content, MessageId, Outgoing, Prompt, Remark, Resolution, Voice};
+
+use super::Workspace;
+use crate::{
+    Conversation, Order, Role, TurnEnd, TurnId, TurnStart,
+    audit::{Entry, Kind},
+    conversations::{Input, Origin, Scope, Turn},
+    people::Person,
+    post::Letter,
+    rooms,
+    step::Step,
+    wording,
+};
+
+/// A turn that keeps taking the gateway down with it is not tried for ever.
+const MOST_RESTARTS: u8 = 3;
+
+/// A message to whoever made a request. In a room it points at their message.
+pub(super) fn to_asker(origin: &Origin, message: impl Into<Outgoing>) -> Letter {
+    let reply_to = origin.message.clone().filter(|_| !origin.conversation.chat.is_direct());
+    Letter { reply_to, ..Letter::new(origin.address(), message) }
+}
+
+/// Accounts for calls whose end will never be reported.
+pub(super) fn record_cut_short(step: &mut Step, turn: &Turn, result: &str) {
+    for _ in 0..turn.running {
+        Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &turn.origin) }.record(step);
+    }
+}
+
+impl Workspace {
+    /// The asker as they stand now, unless they or their agent have no place here any more.
+    pub(super) fn asker(&self, origin: &Origin) -> Option<Person> {
+        self.settings.agent(&origin.conversation.agent)?;
+        self.people
+            .find(&origin.identity)
+            .filter(|person| person.role != Role::Blocked && person.id == origin.conversation.person)
+    }
+
+    /// Starts the conversation's next turn, if it is idle and has one.
+    pub(super) fn advance(&mut self, step: &mut Step, conversation: &Conversation) {
+        if let Some(turn) = self.conversations.begin(step, conversation, self.converses(conversation)) {
+            self.launch(step, &turn);
+        }
+    }
+
+    pub(super) fn converses(&self, conversation: &Conversation) -> bool {
+        self.settings.agent(&conversation.agent).is_some_and(|agent| agent.converses)
+    }
+
+    fn launch(&mut self, step: &mut Step, turn: &Turn) {
+        let Origin { conversation, message, .. } = turn.origin.clone();
+        if self.asker(&turn.origin).is_none() {
+            self.halt(step, &Scope::Conversation(conversation), |_| true);
+            self.post.send(step, to_asker(&turn.origin, wording::settings_changed()));
+            return;
+        }
+        let inputs: Vec<&Input> = self.conversations.inputs_of(turn).collect();
+        let mut prompts: Vec<Prompt> = inputs.iter().map(|input| input.prompt.clone()).collect();
+        let mut context = Vec::new();
+        // An agent with no model tells no stories, and must get a command exactly as it was typed.
+        if self.converses(&conversation) {
+            context = self.context_for(step, &conversation, &inputs);
+            let texts = prompts.iter_mut().filter_map(|prompt| match prompt {
+                Prompt::Message { text, .. } => Some(text),
+                Prompt::Resolved(Resolution { words, .. }) => words.as_mut(),
+            });
+            for text in texts.chain(context.iter_mut().map(|remark| &mut remark.text)) {
+                *text = self.questions.mask(text);
+            }
+        }
+        step.orders.push(Order::StartTurn(Box::new(TurnStart {
+            id: turn.id,
+            conversation,
+            message,
+            prompts,
+            context,
+        })));
+    }
+
+    fn context_for(&self, step: &mut Step, conversation: &Conversation, inputs: &[&Input]) -> Vec<Remark> {
+        let own: Vec<&MessageId> = inputs.iter().filter_map(|input| input.origin.message.as_ref()).collect();
+        let mut context = rooms::recent(step.records, &conversation.chat, &own);
+        context.retain(|remark| match &remark.voice {
+            Voice::Person { identity, .. } => {
+                self.people.find(identity).is_some_and(|person| person.role != Role::Blocked)
+            }
+            Voice::Agent | Voice::Unknown => true,
+        });
+        context.extend(inputs.iter().filter_map(|input| input.replied_to.clone()));
+        context
+    }
+
+    pub(super) fn turn_ended(&mut self, step: &mut Step, id: TurnId, end: TurnEnd) {
+        let Some(turn) = self.conversations.turn(id) else { return };
+        let conversation = &turn.origin.conversation;
+        let message = match end {
+            TurnEnd::Failed => Some(wording::turn_failed().into()),
+            TurnEnd::Replied { markdown, files } if markdown.trim().is_empty() && files.is_empty() => {
+                (!turn.told_to_wait).then(|| wording::turn_empty().into())
+            }
+            TurnEnd::Replied { markdown, files } => {
+                if self.converses(conversation) && !conversation.chat.is_direct() {
+                    rooms::note(
+                        step,
+                        &conversation.chat,
+                        None,
+                        Remark { voice: Voice::Agent, text: rooms::excerpt(&markdown) },
+                    );
+                }
+                Some(Outgoing { files, ..Content::Markdown(markdown).into() })
+            }
+        };
+        self.finish(step, id, message);
+    }
+
+    /// Ends a turn with its last word, and moves on to the next.
+    pub(super) fn finish(&mut self, step: &mut Step, id: TurnId, message: Option<Outgoing>) {
+        let Some(turn) = self.conversations.end(step.records, id) else { return };
+        record_cut_short(step, &turn, "outcome unknown");
+        self.post.touch(&turn.origin.address());
+        if let Some(message) = message {
+            self.post.send(step, to_asker(&turn.origin, message));
+        }
+        self.advance(step, &turn.origin.conversation);
+    }
+
+    pub(super) fn recover_turns(&mut self, step: &mut Step) {
+        for turn in self.conversations.all_turns() {
+            if !turn.started.is_empty() {
+                self.finish(step, turn.id, Some(wording::interrupted(&turn.started).into()));
+            } else if turn.restarts >= MOST_RESTARTS {
+                self.finish(step, turn.id, Some(wording::interrupted_too_often().into()));
+            } else {
+                record_cut_short(step, &turn, "interrupted");
+                self.conversations
+                    .update(step.records, turn.id, |turn| (turn.restarts, turn.running) = (turn.restarts + 1, 0));
+                self.launch(step, &turn);
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Leave to run one action once.
+
+use countersign_types::{Action, Chat, Digest, Identity};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Conversation, Records,
+    conversations::{Origin, Scope},
+    questions::QuestionId,
+    step::Step,
+    table::{Live, Name, Row},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct GrantId(pub(crate) u64);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Grant {
+    pub(crate) id: GrantId,
+    pub(crate) question: QuestionId,
+    pub(crate) origin: Origin,
+    pub(crate) action: Action,
+    pub(crate) digest: Digest,
+    pub(crate) given_by: Identity,
+    pub(crate) given_in: Chat,
+    pub(crate) expires_at: Timestamp,
+}
+
+impl Row for Grant {
+    const TABLE: Name = Name::Grants;
+    type Id = GrantId;
+    type Tag = Scope;
+
+    fn id(&self) -> GrantId {
+        self.id
+    }
+
+    /// A grant is in the chat that it was given from, as well as the one that it is for.
+    fn tags(&self) -> Vec<Scope> {
+        Scope::all_of(&self.origin.conversation).into_iter().chain([Scope::Chat(self.given_in.clone())]).collect()
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        Some(self.expires_at)
+    }
+}
+
+pub(crate) struct Grants(Live<Grant>);
+
+impl Grants {
+    pub(crate) fn load(records: &mut dyn Records) -> Self {
+        Self(Live::load(records))
+    }
+
+    /// A conversation includes its speaker, so nobody else in the room finds these.
+    pub(crate) fn held_by(&self, conversation: &Conversation) -> impl Iterator<Item = &Grant> + use<'_> {
+        self.0.tagged(&Scope::Conversation(conversation.clone()))
+    }
+
+    pub(crate) fn give(&mut self, records: &mut dyn Records, grant: Grant) {
+        self.0.put(records, grant);
+    }
+
+    pub(crate) fn spend(&mut self, records: &mut dyn Records, id: GrantId) -> Option<Grant> {
+        self.0.take(records, &id)
+    }
+
+    pub(crate) fn take_in(
+        &mut self,
+        records: &mut dyn Records,
+        scope: &Scope,
+        wanted: impl Fn(&Origin) -> bool,
+    ) -> Vec<Grant> {
+        self.0.take_tagged(records, scope, |grant| wanted(&grant.origin))
+    }
+
+    pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Grant> {
+        self.0.take_due(step.records, step.now)
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.0.next_deadline()
+    }
+}

@@ -1,0 +1,56 @@
+//! What is refused outright. No rule or grant opens it, and no question is raised about it.
+
+use countersign_types::{Access, Action, Clearance, Touch, Zone};
+
+use super::{DenyPattern, Facts, pattern::program_name, role_covers};
+
+#[derive(Debug)]
+pub(crate) enum Forbidden {
+    /// The action holds one of the gateway's own secrets.
+    GatewaySecret,
+    Place(Zone),
+    /// A file that the speaker's role may not read.
+    Unshared,
+    PrivacyPermissions,
+    Denied(DenyPattern),
+}
+
+pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
+    let described = facts.described;
+    if described.action.was_redacted() {
+        return Some(Forbidden::GatewaySecret);
+    }
+    if let Some(touch) = described.touches.iter().find(|touch| is_off_limits(touch, facts.clearance)) {
+        return Some(Forbidden::Place(touch.zone));
+    }
+    if matches!(described.action, Action::Read { .. }) && !facts.clearance.sponsor && !role_covers(facts) {
+        return Some(Forbidden::Unshared);
+    }
+    let parts = described.shell.as_ref().map_or(&[][..], |shell| &shell.parts);
+    if parts.iter().any(|words| changes_privacy_permissions(words)) {
+        return Some(Forbidden::PrivacyPermissions);
+    }
+    let denied = facts.agent.deny.iter().find(|pattern| parts.iter().any(|words| pattern.matches(words)));
+    denied.cloned().map(Forbidden::Denied)
+}
+
+fn is_off_limits(touch: &Touch, clearance: Clearance) -> bool {
+    match touch.zone {
+        Zone::Gateway | Zone::OtherAgent => true,
+        Zone::Notes => !clearance.notes,
+        Zone::Secrets => !clearance.sponsor,
+        Zone::Instructions => !clearance.sponsor && touch.access == Access::Write,
+        Zone::Attachments | Zone::Shared | Zone::Folder | Zone::Outside => false,
+    }
+}
+
+/// The tools and the database behind the privacy settings of macOS, and their counterpart on Linux desktops.
+fn changes_privacy_permissions(words: &[String]) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return false };
+    let flatpak = arguments.iter().any(|word| word.starts_with("permission-") && word != "permission-show");
+    match program_name(program) {
+        "tccutil" => true,
+        "flatpak" => flatpak,
+        _ => arguments.iter().any(|word| word.to_ascii_lowercase().contains("com.apple.tcc")),
+    }
+}

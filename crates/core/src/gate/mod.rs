@@ -1,0 +1,119 @@
+//! The gate: one pure function that decides every call of every kind of agent.
+
+mod grants;
+mod guard;
+mod noes;
+mod pattern;
+mod rules;
+
+use countersign_types::{Clearance, Described, Effect, Zone};
+
+pub(crate) use self::{
+    grants::{Grant, GrantId, Grants},
+    guard::Forbidden,
+    noes::Noes,
+    rules::{Cover, Rule, RuleId, Rules},
+};
+pub use self::{
+    pattern::{BadPattern, DenyPattern, Pattern},
+    rules::Who,
+};
+use crate::{AgentSettings, Role, questions::QuestionId};
+
+/// All that a decision depends on.
+pub(crate) struct Facts<'a> {
+    pub(crate) agent: &'a AgentSettings,
+    pub(crate) tool: &'a str,
+    pub(crate) described: &'a Described,
+    pub(crate) role: Role,
+    pub(crate) clearance: Clearance,
+    /// A rule that covers the call.
+    pub(crate) rule: Option<RuleId>,
+    /// An unspent grant for this conversation and action.
+    pub(crate) grant: Option<GrantId>,
+    /// A question that waits for this conversation and action.
+    pub(crate) waiting: Option<&'a QuestionId>,
+    /// This action was refused, or its question expired, since the speaker last wrote.
+    pub(crate) refused: bool,
+    /// The speaker's whole message is `run` and this command.
+    pub(crate) dictated: bool,
+}
+
+#[derive(Debug)]
+#[must_use]
+pub(crate) enum Ruling {
+    Allow(Leave),
+    AskPermission,
+    AlreadyAsked(QuestionId),
+    Refuse(Refusal),
+}
+
+/// Why a call may run.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Leave {
+    Rule(RuleId),
+    Grant(GrantId),
+    Effect,
+    Dictated,
+}
+
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    NoSuchTool,
+    Guard(Forbidden),
+    StillNo,
+    NeedsConfirmation,
+    NeedsReview,
+}
+
+/// The first step that decides ends the check.
+pub(crate) fn decide(facts: &Facts) -> Ruling {
+    let effect = facts.described.effect;
+    if !facts.agent.tools.iter().any(|tool| tool == facts.tool) {
+        return Ruling::Refuse(Refusal::NoSuchTool);
+    }
+    if let Some(forbidden) = guard::check(facts) {
+        return Ruling::Refuse(Refusal::Guard(forbidden));
+    }
+    // A rule goes first, so that a call which it covers does not use up a grant.
+    let rule = facts.rule.filter(|_| effect != Effect::Visible);
+    if let Some(leave) = rule.map(Leave::Rule).or(facts.grant.map(Leave::Grant)) {
+        return Ruling::Allow(leave);
+    }
+    if let Some(question) = facts.waiting {
+        return Ruling::AlreadyAsked(question.clone());
+    }
+    if facts.refused {
+        return Ruling::Refuse(Refusal::StillNo);
+    }
+    match effect {
+        Effect::Visible => Ruling::Refuse(Refusal::NeedsConfirmation),
+        _ if !facts.clearance.sponsor && !role_covers(facts) => Ruling::AskPermission,
+        Effect::Read | Effect::Own => Ruling::Allow(Leave::Effect),
+        Effect::Open if facts.dictated => Ruling::Allow(Leave::Dictated),
+        Effect::Open => Ruling::Refuse(Refusal::NeedsReview),
+    }
+}
+
+/// A role covers only reading: a guest's own attachments and, for a teammate, the shared paths too.
+fn role_covers(facts: &Facts) -> bool {
+    let Described { effect, touches, .. } = facts.described;
+    let open_to_role = |zone| zone == Zone::Attachments || zone == Zone::Shared && facts.role == Role::Teammate;
+    *effect == Effect::Read && !touches.is_empty() && touches.iter().all(|touch| open_to_role(touch.zone))
+}
+
+impl Ruling {
+    /// The step that decided, as the audit log names it.
+    pub(crate) fn step(&self) -> &'static str {
+        match self {
+            Self::Refuse(Refusal::NoSuchTool) => "access",
+            Self::Refuse(Refusal::Guard(_)) => "guard",
+            Self::Allow(Leave::Rule(_)) => "rule",
+            Self::Allow(Leave::Grant(_)) => "grant",
+            Self::AlreadyAsked(_) | Self::Refuse(Refusal::StillNo) => "already_asked",
+            Self::AskPermission => "role",
+            Self::Allow(Leave::Effect) | Self::Refuse(Refusal::NeedsConfirmation) => "effect",
+            Self::Allow(Leave::Dictated) | Self::Refuse(Refusal::NeedsReview) => "review",
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A no holds until the speaker writes again, so that an agent cannot wear its sponsor down.
+
+use std::time::Duration;
+
+use countersign_types::Digest;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Conversation, Records,
+    step::Step,
+    table::{Live, Name, Row},
+};
+
+const LONGEST_HOLD: Duration = Duration::from_mins(15);
+
+#[derive(Serialize, Deserialize)]
+struct No {
+    conversation: Conversation,
+    digest: Digest,
+    until: Timestamp,
+}
+
+impl Row for No {
+    const TABLE: Name = Name::Noes;
+    type Id = (Conversation, Digest);
+    type Tag = Conversation;
+
+    fn id(&self) -> Self::Id {
+        (self.conversation.clone(), self.digest)
+    }
+
+    fn tags(&self) -> Vec<Conversation> {
+        vec![self.conversation.clone()]
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        Some(self.until)
+    }
+}
+
+pub(crate) struct Noes(Live<No>);
+
+impl Noes {
+    pub(crate) fn load(records: &mut dyn Records) -> Self {
+        Self(Live::load(records))
+    }
+
+    pub(crate) fn hold(&mut self, step: &mut Step, conversation: &Conversation, digest: Digest) {
+        let until = step.after(LONGEST_HOLD);
+        self.0.put(step.records, No { conversation: conversation.clone(), digest, until });
+    }
+
+    pub(crate) fn holds(&self, conversation: &Conversation, digest: Digest) -> bool {
+        self.0.get(&(conversation.clone(), digest)).is_some()
+    }
+
+    pub(crate) fn lift(&mut self, records: &mut dyn Records, conversation: &Conversation) {
+        self.0.take_tagged(records, conversation, |_| true);
+    }
+
+    /// Nobody hears of a no lapsing, so it can wait for the next event.
+    pub(crate) fn lift_lapsed(&mut self, step: &mut Step) {
+        while self.0.take_due(step.records, step.now).is_some() {}
+    }
+}

@@ -1,0 +1,226 @@
+//! Leave that stands until it is revoked or expires.
+
+use std::fmt;
+
+use countersign_types::{Action, AgentName, Described, Digest, PersonId, unicode::one_line};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Pattern;
+use crate::{
+    AgentSettings, Records, Role,
+    people::Person,
+    questions::Proposal,
+    step::Step,
+    table::{Live, Name, Row, Table},
+};
+
+const LAST_RULE: Table<(), u32> = Table::new(Name::LastRule);
+const EXCERPT_CHARS: usize = 200;
+
+/// Written `r7` for a rule made in chat, and `f2` for the second of an agent's in the file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) enum RuleId {
+    File(usize),
+    Chat(u32),
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(number) => write!(f, "f{number}"),
+            Self::Chat(number) => write!(f, "r{number}"),
+        }
+    }
+}
+
+impl From<RuleId> for String {
+    fn from(id: RuleId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for RuleId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.strip_prefix(['f', 'F']) {
+            Some(number) => number.parse().map(Self::File),
+            None => text.trim_start_matches(['r', 'R']).parse().map(Self::Chat),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Who {
+    Person(PersonId),
+    Role(Role),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cover {
+    /// One action, exactly. The excerpt is for listings.
+    Action {
+        digest: Digest,
+        excerpt: String,
+    },
+    Path {
+        tool: String,
+        path: String,
+    },
+    Pattern(Pattern),
+}
+
+impl Cover {
+    /// What `always` covers.
+    pub(crate) fn literal(proposal: &Proposal) -> Vec<Self> {
+        match paths_of(&proposal.action) {
+            [] => vec![Self::Action {
+                digest: proposal.digest,
+                excerpt: one_line(&proposal.action.quote(), EXCERPT_CHARS),
+            }],
+            paths => {
+                paths.iter().map(|path| Self::Path { tool: proposal.call.tool.clone(), path: path.clone() }).collect()
+            }
+        }
+    }
+
+    fn key(&self) -> Key {
+        match self {
+            Self::Action { digest, .. } => Key::Action(*digest),
+            Self::Path { tool, path } => Key::Path(tool.clone(), path.clone()),
+            Self::Pattern(pattern) => Key::Program(pattern.program().into()),
+        }
+    }
+}
+
+/// The paths of an action that is covered path by path.
+fn paths_of(action: &Action) -> &[String] {
+    match action {
+        Action::Edit { path, .. } => std::slice::from_ref(path),
+        Action::Paths { paths, .. } => paths,
+        Action::Shell { .. } | Action::Read { .. } | Action::Other { .. } => &[],
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    pub(crate) id: RuleId,
+    pub(crate) agent: AgentName,
+    pub(crate) who: Who,
+    pub(crate) cover: Cover,
+    pub(crate) expires_at: Option<Timestamp>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Key {
+    Action(Digest),
+    Path(String, String),
+    Program(String),
+}
+
+impl Row for Rule {
+    const TABLE: Name = Name::Rules;
+    type Id = RuleId;
+    type Tag = (AgentName, Who, Key);
+
+    fn id(&self) -> RuleId {
+        self.id
+    }
+
+    fn tags(&self) -> Vec<Self::Tag> {
+        vec![(self.agent.clone(), self.who.clone(), self.cover.key())]
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        self.expires_at
+    }
+}
+
+pub(crate) struct Rules(Live<Rule>);
+
+impl Rules {
+    pub(crate) fn load(records: &mut dyn Records) -> Self {
+        Self(Live::load(records))
+    }
+
+    pub(crate) fn covering(
+        &self,
+        agent: &AgentSettings,
+        speaker: &Person,
+        tool: &str,
+        described: &Described,
+        digest: Digest,
+    ) -> Option<RuleId> {
+        let whos = [Who::Person(speaker.id.clone()), Who::Role(speaker.role)];
+        let under =
+            |key: Key| whos.iter().flat_map(move |who| self.0.tagged(&(agent.name.clone(), who.clone(), key.clone())));
+        let by_path = || {
+            let each =
+                paths_of(&described.action).iter().map(|path| under(Key::Path(tool.into(), path.clone())).next());
+            each.collect::<Option<Vec<_>>>()?.first().map(|rule| rule.id)
+        };
+        let by_pattern = || {
+            let runs_no_script = matches!(&described.action, Action::Shell { scripts, .. } if scripts.is_empty());
+            let words = described.shell.as_ref()?.simple.as_ref().filter(|_| runs_no_script)?;
+            let in_file = agent.allow.iter().position(|(who, pattern)| whos.contains(who) && pattern.matches(words));
+            let fits = |rule: &&Rule| matches!(&rule.cover, Cover::Pattern(pattern) if pattern.matches(words));
+            let from_chat = under(Key::Program(words.first()?.clone())).find(fits);
+            in_file.map(|index| RuleId::File(index + 1)).or(from_chat.map(|rule| rule.id))
+        };
+        under(Key::Action(digest)).next().map(|rule| rule.id).or_else(by_path).or_else(by_pattern)
+    }
+
+    /// An agent's rules: the file's, and then those from chat.
+    pub(crate) fn of(&self, agent: &AgentSettings) -> Vec<Rule> {
+        let in_file = agent.allow.iter().zip(1..).map(|((who, pattern), number)| Rule {
+            id: RuleId::File(number),
+            agent: agent.name.clone(),
+            who: who.clone(),
+            cover: Cover::Pattern(pattern.clone()),
+            expires_at: None,
+        });
+        in_file.chain(self.0.all().filter(|rule| rule.agent == agent.name).cloned()).collect()
+    }
+
+    /// A rule that says the same is replaced and keeps its id, so that one revocation is enough.
+    pub(crate) fn add(
+        &mut self,
+        records: &mut dyn Records,
+        agent: &AgentName,
+        who: Who,
+        cover: Cover,
+        expires_at: Option<Timestamp>,
+    ) -> Rule {
+        let twin = self.0.tagged(&(agent.clone(), who.clone(), cover.key())).find(|rule| rule.cover == cover);
+        let id = twin.map_or_else(|| next_id(records), |rule| rule.id);
+        let rule = Rule { id, agent: agent.clone(), who, cover, expires_at };
+        self.0.put(records, rule.clone());
+        rule
+    }
+
+    pub(crate) fn get(&self, id: RuleId) -> Option<&Rule> {
+        self.0.get(&id)
+    }
+
+    pub(crate) fn take(&mut self, records: &mut dyn Records, id: RuleId) -> Option<Rule> {
+        self.0.take(records, &id)
+    }
+
+    pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Rule> {
+        self.0.take_due(step.records, step.now)
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.0.next_deadline()
+    }
+}
+
+fn next_id(records: &mut dyn Records) -> RuleId {
+    let number = LAST_RULE.get(records, &()).unwrap_or(0) + 1;
+    LAST_RULE.put(records, &(), &number);
+    RuleId::Chat(number)
+}

@@ -1,0 +1,274 @@
+//! Everything that is owed to people: queued for sending, held for their next request, or riding a response.
+
+mod exchanges;
+mod held;
+mod moves;
+mod seen;
+
+use std::{sync::Arc, time::Duration};
+
+use countersign_types::{Chat, Delivery, DeliveryId, Identity, MessageId, Outgoing, Parcel, UserId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use self::exchanges::Exchanges;
+pub(crate) use self::{
+    exchanges::{Awaits, Exchange},
+    moves::Moves,
+    seen::Seen,
+};
+use crate::{
+    Order, Records, Settings, Ticket,
+    audit::{Entry, Kind},
+    conversations::InputId,
+    questions::QuestionId,
+    step::Step,
+    table::{Live, Name, Row},
+    wording,
+};
+
+/// A person in a chat. Where messages are held, each person collects only their own.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Address {
+    pub(crate) chat: Chat,
+    pub(crate) user: UserId,
+}
+
+impl Address {
+    pub(crate) fn identity(&self) -> Identity {
+        Identity { channel: self.chat.channel.clone(), user: self.user.clone() }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Letter {
+    pub(crate) to: Address,
+    pub(crate) message: Outgoing,
+    pub(crate) reply_to: Option<MessageId>,
+    pub(crate) replaces: Option<MessageId>,
+    pub(crate) urgent: bool,
+    /// The question whose card this is.
+    pub(crate) card: Option<QuestionId>,
+}
+
+impl Letter {
+    pub(crate) fn new(to: Address, message: impl Into<Outgoing>) -> Self {
+        Self { to, message: message.into(), reply_to: None, replaces: None, urgent: false, card: None }
+    }
+
+    pub(crate) fn urgent(self) -> Self {
+        Self { urgent: true, ..self }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Envelope {
+    pub(crate) id: DeliveryId,
+    pub(crate) letter: Letter,
+    give_up_at: Timestamp,
+}
+
+impl Envelope {
+    /// Gives up on it, on the record.
+    pub(crate) fn write_off(&self, step: &mut Step, reason: &str) {
+        let Letter { to, card, .. } = &self.letter;
+        let entry = Entry {
+            chat: Some(&to.chat),
+            question: card.as_ref(),
+            detail: Some(reason),
+            ..Entry::new(Kind::Undelivered)
+        };
+        entry.record(step);
+    }
+}
+
+impl Row for Envelope {
+    const TABLE: Name = Name::Outbox;
+    type Id = DeliveryId;
+    type Tag = ();
+
+    fn id(&self) -> DeliveryId {
+        self.id
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        Some(self.give_up_at)
+    }
+}
+
+/// A response that its caller cannot ask for again, kept until it is known to have been taken.
+#[derive(Serialize, Deserialize)]
+struct Handover {
+    ticket: u64,
+    envelopes: Vec<Envelope>,
+}
+
+impl Row for Handover {
+    const TABLE: Name = Name::Handovers;
+    type Id = u64;
+    type Tag = ();
+
+    fn id(&self) -> u64 {
+        self.ticket
+    }
+}
+
+pub(crate) struct Post {
+    settings: Arc<Settings>,
+    outbox: Live<Envelope>,
+    handovers: Live<Handover>,
+    exchanges: Exchanges,
+    pub(crate) moves: Moves,
+}
+
+impl Post {
+    /// Loads what was still owed, and sends it on its way again.
+    pub(crate) fn resume(step: &mut Step, settings: Arc<Settings>) -> Self {
+        let (outbox, handovers) = (Live::load(step.records), Live::load(step.records));
+        let mut post =
+            Self { settings, outbox, handovers, exchanges: Exchanges::default(), moves: Moves::load(step.records) };
+        for envelope in post.outbox.all().cloned().collect::<Vec<_>>() {
+            post.outbox.take(step.records, &envelope.id);
+            post.route(step, envelope);
+        }
+        for ticket in post.handovers.all().map(Row::id).collect::<Vec<_>>() {
+            post.end_request(step, Ticket(ticket), false);
+        }
+        post
+    }
+
+    /// Returns `false` if too much is already held for that person.
+    pub(crate) fn send(&mut self, step: &mut Step, letter: Letter) -> bool {
+        let envelope = self.seal(step, letter);
+        self.route(step, envelope)
+    }
+
+    fn seal(&self, step: &mut Step, letter: Letter) -> Envelope {
+        Envelope { id: DeliveryId(step.serial()), letter, give_up_at: step.after(self.settings.timeouts.delivery) }
+    }
+
+    fn route(&mut self, step: &mut Step, envelope: Envelope) -> bool {
+        let to = &envelope.letter.to;
+        self.exchanges.touch(to);
+        if !self.settings.channel(&to.chat.channel).pushes {
+            // The person is waiting for this very response, so it adds nothing to what is held.
+            let limit = if self.exchanges.is_open(to) { usize::MAX } else { self.settings.limits.held_messages };
+            return held::hold(step, &envelope, limit, self.settings.timeouts.held);
+        }
+        if !self.exchanges.withhold(to, envelope.id) {
+            self.dispatch(step, &envelope);
+        }
+        self.outbox.put(step.records, envelope);
+        true
+    }
+
+    fn dispatch(&self, step: &mut Step, envelope: &Envelope) {
+        let Letter { to, message, reply_to, replaces, urgent, .. } = envelope.letter.clone();
+        if self.settings.channels.contains_key(&to.chat.channel) {
+            let chat = self.moves.latest(to.chat);
+            step.orders.push(Order::Send(Box::new(Delivery {
+                id: envelope.id,
+                chat,
+                reply_to,
+                replaces,
+                urgent,
+                message,
+            })));
+        }
+    }
+
+    /// Takes a message out of the queue, now that its fate is known.
+    pub(crate) fn settle(&mut self, records: &mut dyn Records, id: DeliveryId) -> Option<Envelope> {
+        self.outbox.take(records, &id)
+    }
+
+    pub(crate) fn take_overdue(&mut self, step: &mut Step) -> Option<Envelope> {
+        let envelope = self.outbox.take_due(step.records, step.now)?;
+        step.orders.push(Order::Abandon(envelope.id));
+        Some(envelope)
+    }
+
+    pub(crate) fn open_request(&mut self, ticket: Ticket, exchange: Exchange) {
+        self.exchanges.open(ticket, exchange);
+    }
+
+    pub(crate) fn await_input(&mut self, ticket: Ticket, input: InputId) {
+        self.exchanges.set_awaits(ticket, Awaits::Input(input));
+    }
+
+    /// Says that a request from `address` may have nothing more to wait for.
+    pub(crate) fn touch(&mut self, address: &Address) {
+        self.exchanges.touch(address);
+    }
+
+    /// The requests that are due their responses.
+    pub(crate) fn ripe_requests(&mut self, step: &mut Step, is_pending: impl Fn(InputId) -> bool) -> Vec<Ticket> {
+        self.exchanges.ripe(step.now, is_pending, |address| held::any(step.records, address))
+    }
+
+    /// Responds with all that the sender is owed in that chat and that `carry` agrees to.
+    pub(crate) fn respond(
+        &mut self,
+        step: &mut Step,
+        ticket: Ticket,
+        mut carry: impl FnMut(&mut Step, &Letter) -> bool,
+    ) {
+        let Some(Exchange { address, dedup, .. }) = self.exchanges.get(ticket).cloned() else { return };
+        let channel = &address.chat.channel;
+        let earlier = dedup.as_ref().and_then(|dedup| Seen::recall(step.records, channel, dedup)?.response);
+        let parcels = earlier.unwrap_or_else(|| {
+            let mut envelopes = self.collect(step, &address);
+            envelopes.retain(|envelope| carry(step, &envelope.letter));
+            let parcel = |envelope: &Envelope| Parcel { id: envelope.id, message: envelope.letter.message.clone() };
+            let parcels: Vec<_> = envelopes.iter().map(parcel).collect();
+            match &dedup {
+                Some(dedup) => Seen { input: None, response: Some(parcels.clone()) }.remember(step, channel, dedup),
+                None if envelopes.is_empty() => {}
+                None => self.handovers.put(step.records, Handover { ticket: ticket.0, envelopes }),
+            }
+            parcels
+        });
+        step.orders.push(Order::Respond(ticket, Ok(parcels)));
+        self.close_exchange(step, ticket);
+    }
+
+    fn collect(&mut self, step: &mut Step, address: &Address) -> Vec<Envelope> {
+        let (mut envelopes, lost) = held::collect(step.records, address);
+        let withheld = self.exchanges.take_withheld(address);
+        envelopes.extend(withheld.iter().filter_map(|id| self.outbox.take(step.records, id)));
+        if lost > 0 {
+            let notice = wording::held_overflow(lost, self.settings.limits.held_messages);
+            envelopes.push(self.seal(step, Letter::new(address.clone(), notice)));
+        }
+        envelopes
+    }
+
+    /// A response that nobody took is owed again.
+    pub(crate) fn end_request(&mut self, step: &mut Step, ticket: Ticket, responded: bool) {
+        self.close_exchange(step, ticket);
+        let untaken = self.handovers.take(step.records, &ticket.0).filter(|_| !responded);
+        for envelope in untaken.into_iter().flat_map(|handover| handover.envelopes) {
+            self.route(step, envelope);
+        }
+    }
+
+    fn close_exchange(&mut self, step: &mut Step, ticket: Ticket) {
+        for id in self.exchanges.close(ticket) {
+            if let Some(envelope) = self.outbox.get(&id) {
+                self.dispatch(step, envelope);
+            }
+        }
+    }
+
+    pub(crate) fn response_deadline(&self, step: &Step, wait: Option<Duration>) -> Timestamp {
+        step.after(wait.unwrap_or(self.settings.timeouts.response))
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.outbox.next_deadline().into_iter().chain(self.exchanges.next_deadline()).min()
+    }
+
+    pub(crate) fn prune(step: &mut Step) -> bool {
+        held::prune(step) | Seen::prune(step)
+    }
+}

@@ -1,0 +1,236 @@
+//! Questions that wait for a sponsor, and the memory of those that have closed.
+
+mod answer;
+mod id;
+
+use std::time::Duration;
+
+use countersign_types::{Action, AgentName, ChannelName, Digest, MessageId, Outcome, ToolCall};
+use jiff::Timestamp;
+use rand::Rng;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::{
+    answer::Answer,
+    id::{QuestionId, random_text},
+};
+use crate::{
+    Conversation, Records,
+    conversations::{Origin, Scope},
+    post::Address,
+    settings::days,
+    step::Step,
+    table::{Aging, Live, Name, Row},
+};
+
+const CLOSED: Aging<QuestionId, Closed> = Aging::new(Name::Closed);
+/// An id is not used again for this long.
+const CLOSED_LIFE: Duration = days(30);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub(crate) id: QuestionId,
+    pub(crate) origin: Origin,
+    pub(crate) subject: Subject,
+    pub(crate) raised_at: Timestamp,
+    /// When it expires or, while no card has been shown, is dropped.
+    pub(crate) deadline: Timestamp,
+    pub(crate) shown: Vec<Shown>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Subject {
+    /// The speaker's role does not cover an action.
+    Permission(Box<Proposal>),
+    /// The agent wants a judgment, and names no action.
+    Decision { question: String, choices: Vec<String> },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Proposal {
+    pub(crate) call: ToolCall,
+    pub(crate) action: Action,
+    pub(crate) digest: Digest,
+    /// The agent's own words.
+    pub(crate) reason: Option<String>,
+    pub(crate) sandbox: Option<String>,
+}
+
+impl Subject {
+    pub(crate) fn proposal(&self) -> Option<&Proposal> {
+        match self {
+            Self::Permission(proposal) => Some(proposal),
+            Self::Decision { .. } => None,
+        }
+    }
+
+    /// Equal for two questions that ask the same thing.
+    pub(crate) fn digest(&self) -> Digest {
+        match self {
+            Self::Permission(proposal) => proposal.digest,
+            Self::Decision { question, .. } => Digest::of(question),
+        }
+    }
+}
+
+/// One copy of a question's card.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Shown {
+    pub(crate) address: Address,
+    /// Its pieces, where the channel gives ids.
+    pub(crate) messages: Vec<MessageId>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Closed {
+    pub(crate) question: Question,
+    pub(crate) outcome: Outcome,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Tag {
+    In(Scope),
+    Agent(AgentName),
+    About(Conversation, Digest),
+    Card(ChannelName, MessageId),
+}
+
+impl Row for Question {
+    const TABLE: Name = Name::Questions;
+    type Id = QuestionId;
+    type Tag = Tag;
+
+    fn id(&self) -> QuestionId {
+        self.id.clone()
+    }
+
+    fn tags(&self) -> Vec<Tag> {
+        let conversation = &self.origin.conversation;
+        let mut tags = Vec::from(Scope::all_of(conversation).map(Tag::In));
+        tags.extend([Tag::Agent(conversation.agent.clone()), Tag::About(conversation.clone(), self.subject.digest())]);
+        for Shown { address, messages } in &self.shown {
+            tags.extend(messages.iter().map(|message| Tag::Card(address.chat.channel.clone(), message.clone())));
+        }
+        tags
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        Some(self.deadline)
+    }
+}
+
+pub(crate) struct Questions(Live<Question>);
+
+impl Questions {
+    pub(crate) fn load(records: &mut dyn Records) -> Self {
+        Self(Live::load(records))
+    }
+
+    pub(crate) fn waiting(&self, id: &QuestionId) -> Option<&Question> {
+        self.0.get(id)
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Question> {
+        self.0.all()
+    }
+
+    pub(crate) fn about(&self, conversation: &Conversation, digest: Digest) -> Option<&Question> {
+        self.0.tagged(&Tag::About(conversation.clone(), digest)).next()
+    }
+
+    pub(crate) fn on_card(&self, channel: &ChannelName, message: &MessageId) -> Option<&Question> {
+        self.0.tagged(&Tag::Card(channel.clone(), message.clone())).next()
+    }
+
+    pub(crate) fn count_in(&self, scope: Scope) -> usize {
+        self.0.count(&Tag::In(scope))
+    }
+
+    pub(crate) fn oldest_in(&self, scope: Scope) -> Vec<&Question> {
+        self.oldest_first(&Tag::In(scope))
+    }
+
+    pub(crate) fn oldest_for(&self, agent: &AgentName) -> Vec<&Question> {
+        self.oldest_first(&Tag::Agent(agent.clone()))
+    }
+
+    fn oldest_first(&self, tag: &Tag) -> Vec<&Question> {
+        let mut questions: Vec<_> = self.0.tagged(tag).collect();
+        questions.sort_by_key(|question| question.raised_at);
+        questions
+    }
+
+    /// Adds a question, which is dropped unless it is shown within `patience`.
+    pub(crate) fn raise(
+        &mut self,
+        step: &mut Step,
+        rng: &mut impl Rng,
+        origin: Origin,
+        subject: Subject,
+        patience: Duration,
+    ) -> Question {
+        let id = QuestionId::draw(rng, |id| self.0.get(id).is_some() || CLOSED.get(step.records, id).is_some());
+        let question =
+            Question { id, origin, subject, raised_at: step.now, deadline: step.after(patience), shown: Vec::new() };
+        self.0.put(step.records, question.clone());
+        question
+    }
+
+    /// Notes a copy of the card. The first starts the question's `life`.
+    pub(crate) fn show(&mut self, step: &mut Step, id: &QuestionId, copy: Shown, life: Duration) {
+        let expires_at = step.after(life);
+        self.0.update(step.records, id, |question| {
+            if question.shown.is_empty() {
+                question.deadline = expires_at;
+            }
+            question.shown.push(copy);
+        });
+    }
+
+    pub(crate) fn take(&mut self, records: &mut dyn Records, id: &QuestionId) -> Option<Question> {
+        self.0.take(records, id)
+    }
+
+    pub(crate) fn take_in(
+        &mut self,
+        records: &mut dyn Records,
+        scope: Scope,
+        wanted: impl Fn(&Origin) -> bool,
+    ) -> Vec<Question> {
+        self.0.take_tagged(records, &Tag::In(scope), |question| wanted(&question.origin))
+    }
+
+    pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Question> {
+        self.0.take_due(step.records, step.now)
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.0.next_deadline()
+    }
+
+    /// `text` without the ids of waiting questions, so that no agent can dress one up with a false story.
+    pub(crate) fn mask(&self, text: &str) -> String {
+        let is_waiting = |word| QuestionId::parse(word).is_some_and(|id| self.0.get(&id).is_some());
+        let mut masked = String::with_capacity(text.len());
+        for piece in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
+            let (word, separator) = piece.split_at(piece.bytes().take_while(u8::is_ascii_alphanumeric).count());
+            masked.extend([if is_waiting(word) { "[id]" } else { word }, separator]);
+        }
+        masked
+    }
+}
+
+impl Closed {
+    pub(crate) fn recall(records: &mut dyn Records, id: &QuestionId) -> Option<Self> {
+        CLOSED.get(records, id)
+    }
+
+    pub(crate) fn remember(&self, step: &mut Step) {
+        CLOSED.keep(step, &self.question.id, self, CLOSED_LIFE);
+    }
+
+    pub(crate) fn prune(step: &mut Step) -> bool {
+        CLOSED.prune(step)
+    }
+}

@@ -1,0 +1,150 @@
+//! What a workspace's file says, as far as it bears on decisions. It holds no secret.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use bytesize::ByteSize;
+use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+
+use crate::{DenyPattern, Pattern, Role, Who};
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Settings {
+    pub people: BTreeMap<PersonId, PersonSettings>,
+    pub channels: BTreeMap<ChannelName, ChannelSettings>,
+    /// The first is a new chat's agent, and its sponsor keeps the door.
+    pub agents: Vec<AgentSettings>,
+    pub timeouts: Timeouts,
+    pub limits: Limits,
+}
+
+impl Settings {
+    pub(crate) fn agent(&self, name: &AgentName) -> Option<&AgentSettings> {
+        self.agents.iter().find(|agent| agent.name == *name)
+    }
+
+    /// A channel that has left the file can do nothing, but what is owed there stays queued for its return.
+    pub(crate) fn channel(&self, name: &ChannelName) -> ChannelSettings {
+        let gone = ChannelSettings { pushes: true, edits: false, vouches: false, members_are: None };
+        self.channels.get(name).copied().unwrap_or(gone)
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PersonSettings {
+    pub name: String,
+    pub role: Role,
+    pub identities: Vec<Identity>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct ChannelSettings {
+    /// The bot can write first.
+    pub pushes: bool,
+    pub edits: bool,
+    /// A sender's id can be believed.
+    pub vouches: bool,
+    pub members_are: Option<Role>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct AgentSettings {
+    pub name: AgentName,
+    /// With none, whoever pairs.
+    pub sponsor: Option<PersonId>,
+    pub reports_to: Option<Chat>,
+    pub tools: Vec<String>,
+    /// It uses a model: it takes queued messages together, reads the room, and may go on after raising a question.
+    pub converses: bool,
+    pub allow: Vec<(Who, Pattern)>,
+    pub deny: Vec<DenyPattern>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timeouts {
+    /// From when a question is shown until it expires.
+    #[serde(deserialize_with = "duration")]
+    pub question: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub permission_grant: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub review_grant: Duration,
+    /// How long a card or a message may fail to go out before it is dropped.
+    #[serde(deserialize_with = "duration")]
+    pub delivery: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub held: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub command: Duration,
+    /// How long a request's response waits for its turn.
+    #[serde(deserialize_with = "duration")]
+    pub response: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub audit: Duration,
+}
+
+pub(crate) const fn days(count: u64) -> Duration {
+    Duration::from_hours(24 * count)
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self {
+            question: days(1),
+            permission_grant: Duration::from_mins(15),
+            review_grant: days(1),
+            delivery: days(7),
+            held: days(30),
+            command: Duration::from_mins(10),
+            response: Duration::from_secs(30),
+            audit: days(400),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub body: ByteSize,
+    pub action: ByteSize,
+    pub attachment: ByteSize,
+    pub output: ByteSize,
+    pub waiting_questions: usize,
+    pub questions_per_turn: usize,
+    pub notices_per_hour: usize,
+    pub queued_messages: usize,
+    pub held_messages: usize,
+    pub calls_per_turn: usize,
+    pub running_commands: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            body: ByteSize::mib(1),
+            action: ByteSize::kib(256),
+            attachment: ByteSize::mib(25),
+            output: ByteSize::mib(1),
+            waiting_questions: 10,
+            questions_per_turn: 5,
+            notices_per_hour: 20,
+            queued_messages: 100,
+            held_messages: 1000,
+            calls_per_turn: 100,
+            running_commands: 64,
+        }
+    }
+}
+
+/// Reads `90s`, `15 minutes` or `2H`. Capitals are lowered first, so that `15M` is not fifteen months.
+pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
+    let sane = |duration: &Duration| !duration.is_zero() && *duration <= days(36_500);
+    humantime::parse_duration(&text.to_lowercase()).ok().filter(sane)
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer).ok();
+    text.and_then(|text| parse_duration(&text))
+        .ok_or_else(|| D::Error::custom(r#"expected a duration above zero, such as "90s", "15m", "24h" or "7d""#))
+}

@@ -1,0 +1,198 @@
+//! Cards, receipts and everything else that a sponsor reads about a question.
+
+use std::time::Duration;
+
+use countersign_types::{
+    Action, Card, Content, Field, Outcome, Outgoing, Script, Text, Tone, Verbatim, spelled, unicode::display_name,
+};
+
+use super::{Reach, button, joined, notice, someone};
+use crate::{
+    Timeouts,
+    conversations::Origin,
+    gate::RuleId,
+    questions::{Closed, Proposal, Question, QuestionId, Subject},
+};
+
+pub(crate) fn open_card(question: &Question, reach: Reach, timeouts: &Timeouts, left: Duration) -> Outgoing {
+    let id = &question.id;
+    let answer = |label: &str, words: &str, tone| button(label, format!("{id} {words}"), tone);
+    let buttons = match &question.subject {
+        Subject::Permission(_) => vec![
+            answer("Approve once", "approve", Tone::Primary),
+            answer("Always allow", "always", Tone::Neutral),
+            answer("Deny", "no", Tone::Danger),
+        ],
+        Subject::Decision { choices, .. } => {
+            choices.iter().map(|choice| answer(choice, choice, Tone::Neutral)).collect()
+        }
+    };
+    let footer = how_to_answer(question).plain(format!(" Expires in {}.", spelled(left)));
+    card(question, reach, timeouts, footer).with_buttons(buttons)
+}
+
+pub(crate) fn closed_card(closed: &Closed, reach: Reach, timeouts: &Timeouts) -> Outgoing {
+    card(&closed.question, reach, timeouts, ending(closed, reach))
+}
+
+fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) -> Outgoing {
+    let origin = &question.origin;
+    let agent = &origin.conversation.agent;
+    let field = |label: &str, value| Field { label: label.into(), value };
+    let mut fields = vec![field("From", someone(&origin.name, &origin.identity))];
+    let (title, blocks) = match &question.subject {
+        Subject::Permission(proposal) => {
+            let why = notice("Their role does not cover this.");
+            let why = proposal.reason.iter().fold(why, |why, reason| why.plain(" The agent says: ").foreign(reason));
+            let once = format!("runs exactly this, once, within {}.", spelled(timeouts.permission_grant));
+            fields.extend([
+                field("Why", why),
+                field("Approve once", notice(once)),
+                field("Always allow", always_covers(proposal)),
+            ]);
+            (format!("{agent} needs your permission"), blocks(proposal))
+        }
+        Subject::Decision { question, .. } => {
+            fields.push(field("Your answer", notice("is passed on as written, and allows nothing.")));
+            (
+                format!("{agent} asks for your decision"),
+                vec![Verbatim { label: notice("Question"), text: question.clone() }],
+            )
+        }
+    };
+    fields.push(field("Result goes to", destination(origin, reach)));
+    Content::Card(Card { title, fields, blocks, footer }).into()
+}
+
+fn always_covers(proposal: &Proposal) -> Text {
+    let covered = match &proposal.action {
+        Action::Shell { scripts, .. } if scripts.is_empty() => "run exactly this command",
+        Action::Shell { .. } => "run exactly this command with these same files",
+        Action::Edit { .. } => "make any change to this file",
+        Action::Paths { .. } => "use this tool on these paths",
+        Action::Read { .. } | Action::Other { .. } => "make exactly this call",
+    };
+    notice(format!("lets them {covered} until you revoke it."))
+}
+
+fn destination(origin: &Origin, reach: Reach) -> Text {
+    let chat = &origin.conversation.chat;
+    let place = match origin.chat_name.as_deref().map(display_name) {
+        _ if chat.is_direct() => notice(format!("their direct chat on {}", chat.channel)),
+        Some(name) if !name.is_empty() => notice("the room ").foreign(name).plain(" ").code(chat.to_string()),
+        _ => notice("the room ").code(chat.to_string()),
+    };
+    place.plain(match reach {
+        Reach::AtOnce => ", at once.",
+        Reach::Held => ", held until they next write there.",
+    })
+}
+
+fn blocks(proposal: &Proposal) -> Vec<Verbatim> {
+    let block = |label, text: &str| Verbatim { label, text: text.into() };
+    match &proposal.action {
+        Action::Shell { command, folder, scripts } => {
+            let sandbox = proposal.sandbox.as_ref().map(|sandbox| format!(" (sandbox: {sandbox})")).unwrap_or_default();
+            let command = block(notice("Command, in ").code(folder).plain(sandbox), command);
+            std::iter::once(command).chain(scripts.iter().map(script)).collect()
+        }
+        Action::Read { path } => vec![block(notice("File to read"), path)],
+        Action::Edit { path, change } => vec![block(notice("File to change"), path), block(notice("Change"), change)],
+        action @ (Action::Paths { tool, .. } | Action::Other { tool, .. }) => {
+            vec![block(notice("Call to ").code(tool), &action.quote())]
+        }
+    }
+}
+
+fn script(Script { path, digest, text }: &Script) -> Verbatim {
+    let (label, text) = match (text, digest) {
+        (Some(text), _) if text.is_empty() => (notice("It runs this file, which is empty"), path.clone()),
+        (Some(text), _) => (notice("It runs ").code(path), text.clone()),
+        (None, Some(digest)) => {
+            (notice("It runs ").code(path).plain(", which is not text. Its SHA-256"), digest.to_string())
+        }
+        (None, None) => (notice("It runs this file, which does not exist yet"), path.clone()),
+    };
+    Verbatim { label, text }
+}
+
+pub(crate) fn how_to_answer(question: &Question) -> Text {
+    let id = &question.id;
+    match question.subject {
+        Subject::Permission(_) => notice("To answer, tap a button or send ")
+            .code(format!("{id} approve"))
+            .plain(", ")
+            .code(format!("{id} always"))
+            .plain(" or ")
+            .code(format!("{id} no"))
+            .plain("."),
+        Subject::Decision { .. } => notice("To answer, send ").code(id.to_string()).plain(" and then your words."),
+    }
+}
+
+fn outcome_name(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Approved => "Approved",
+        Outcome::AlwaysAllowed => "Always allowed",
+        Outcome::Refused => "Refused",
+        Outcome::Answered => "Answered",
+        Outcome::Expired => "Expired",
+        Outcome::Dropped => "Dropped",
+        Outcome::Cancelled => "Cancelled",
+    }
+}
+
+/// How a question ended. It says nothing of the action, so it is fit for any chat.
+pub(crate) fn ending(Closed { question, outcome }: &Closed, reach: Reach) -> Text {
+    let about_action = question.subject.proposal().is_some();
+    let consequence = if about_action && !outcome.allows() { " Nothing will run." } else { "" };
+    let news = match reach {
+        _ if *outcome == Outcome::Cancelled => "",
+        Reach::AtOnce => " The outcome goes to the asker at once.",
+        Reach::Held => " The outcome is held until the asker next writes.",
+    };
+    Text::default()
+        .strong(outcome_name(*outcome))
+        .plain(" ")
+        .code(question.id.to_string())
+        .plain(format!(".{consequence}{news}"))
+}
+
+pub(crate) fn receipt(closed: &Closed, reach: Reach, rules: &[RuleId]) -> Outgoing {
+    let id = &closed.question.id;
+    let ending = ending(closed, reach);
+    match closed.outcome {
+        Outcome::AlwaysAllowed => {
+            let ids: Vec<_> = rules.iter().map(ToString::to_string).collect();
+            let text = ending
+                .plain(" The rule is ")
+                .then(joined(ids.iter().map(|id| Text::default().code(id)), ", "))
+                .plain(".");
+            Outgoing::from(text).with_buttons([button("Undo", format!("/revoke {}", ids.join(" ")), Tone::Danger)])
+        }
+        Outcome::Answered if closed.question.subject.proposal().is_some() => {
+            let text = notice("That was not an approval: only ").code("approve").plain(" or ").code("always");
+            let text = text.plain(", alone after the id, is one. Your words were passed on.\n").then(ending);
+            let again = format!("/again {}", id.to_string().trim_start_matches('#'));
+            Outgoing::from(text).with_buttons([button("Ask again", again, Tone::Neutral)])
+        }
+        _ => ending.into(),
+    }
+}
+
+pub(crate) fn not_yours_to_answer() -> Text {
+    notice("Only the agent's sponsor can answer that. Nothing has changed.")
+}
+
+pub(crate) fn already_closed(closed: &Closed) -> Text {
+    let text = Text::default().code(closed.question.id.to_string()).plain(" has already closed: ");
+    text.strong(outcome_name(closed.outcome)).plain(". Nothing has changed.")
+}
+
+pub(crate) fn grant_expired_for_sponsor(id: &QuestionId) -> Text {
+    notice("Your approval of ").code(id.to_string()).plain(" expired unused, so it did not run.")
+}
+
+pub(crate) fn grant_voided_for_sponsor(id: &QuestionId) -> Text {
+    notice("Your approval of ").code(id.to_string()).plain(" had not been used, and is withdrawn.")
+}

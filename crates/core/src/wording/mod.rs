@@ -1,0 +1,42 @@
+//! Every word that the gateway says, to people and to agents.
+
+mod cards;
+mod commands;
+mod door;
+mod progress;
+mod verdicts;
+
+use countersign_types::{Button, Identity, Text, Tone};
+
+pub use self::progress::time_at_work;
+pub(crate) use self::{cards::*, commands::*, door::*, progress::*, verdicts::*};
+
+/// How a message gets to a chat.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    AtOnce,
+    /// With the response to the person's next request.
+    Held,
+}
+
+pub(crate) fn notice(words: impl Into<String>) -> Text {
+    Text::from(words)
+}
+
+/// A name is never shown without its identity, since anyone can choose any name.
+fn someone(name: &str, identity: &Identity) -> Text {
+    let name = if name.is_empty() { Text::default() } else { Text::default().foreign(name).plain(" ") };
+    name.code(identity.to_string())
+}
+
+fn button(label: &str, text: String, tone: Tone) -> Button {
+    Button { label: label.into(), text, tone }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn joined(items: impl IntoIterator<Item = Text>, separator: &str) -> Text {
+    items.into_iter().reduce(|all, item| all.plain(separator).then(item)).unwrap_or_default()
+}

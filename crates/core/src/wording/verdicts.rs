@@ -1,0 +1,104 @@
+//! What an agent is told about a call, which it may repeat to its speaker. Nothing here holds a question's id.
+
+use bytesize::ByteSize;
+use countersign_types::{Action, Zone, fenced};
+
+use super::counted;
+use crate::gate::{Forbidden, Refusal};
+
+/// What keeps a call from being judged, or a question from being raised.
+#[derive(Clone, Copy)]
+pub(crate) enum Obstacle {
+    TurnOver,
+    NoSponsor,
+    CallsPerTurn(usize),
+    QuestionsPerTurn(usize),
+    WaitingQuestions(usize),
+    NoticesPerHour(usize),
+    Unaskable { limit: ByteSize, choices: usize },
+}
+
+pub(crate) fn obstructed(obstacle: Obstacle) -> String {
+    match obstacle {
+        Obstacle::TurnOver => "This turn is over, so nothing more can run in it.".into(),
+        Obstacle::NoSponsor => "That takes a sponsor's leave, and this agent has no sponsor yet.".into(),
+        Obstacle::CallsPerTurn(limit) => {
+            format!(
+                "This turn is at its limit of {}. It can continue after a new message.",
+                counted(limit, "tool call")
+            )
+        }
+        Obstacle::QuestionsPerTurn(limit) => {
+            format!("The sponsor was not asked: this turn is at its limit of {}.", counted(limit, "question"))
+        }
+        Obstacle::WaitingQuestions(limit) => {
+            format!("The sponsor was not asked: the limit is {} for one person.", counted(limit, "waiting question"))
+        }
+        Obstacle::NoticesPerHour(limit) => {
+            format!(
+                "The sponsor was not asked: the limit for guests and strangers is {} an hour.",
+                counted(limit, "question")
+            )
+        }
+        Obstacle::Unaskable { limit, choices } => {
+            format!("A question needs some text, at most {limit} of it, and at most {choices} choices.")
+        }
+    }
+}
+
+pub(crate) fn refused(refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::NoSuchTool => "This agent has not been given that tool.".into(),
+        Refusal::Guard(forbidden) => {
+            format!("That cannot be done, and no approval can change it: {}", because(forbidden))
+        }
+        Refusal::StillNo => {
+            "The sponsor did not approve that, and will not be asked again before a new message.".into()
+        }
+        Refusal::NeedsConfirmation => {
+            "That is a write that others would see, which this gateway cannot confirm.".into()
+        }
+        Refusal::NeedsReview => {
+            "That did not run. The sponsor's command runs only when their whole message is `run` and that command, \
+             typed by them and neither forwarded nor quoted."
+                .into()
+        }
+    }
+}
+
+fn because(forbidden: &Forbidden) -> String {
+    match forbidden {
+        Forbidden::Denied(pattern) => return format!("the admin has denied `{pattern}`."),
+        Forbidden::GatewaySecret => "it holds one of the gateway's own secrets.",
+        Forbidden::PrivacyPermissions => "it changes the system's privacy permissions.",
+        Forbidden::Unshared => "your role does not let you read that file.",
+        Forbidden::Place(Zone::OtherAgent) => "it names another agent's files.",
+        Forbidden::Place(Zone::Notes) => "it names the sponsor's private notes.",
+        Forbidden::Place(Zone::Instructions) => "only the sponsor may change the agent's instructions.",
+        Forbidden::Place(Zone::Secrets) => "it names a place where secrets are kept.",
+        Forbidden::Place(_) => "it names the gateway's own files.",
+    }
+    .into()
+}
+
+/// `approved` is another action, for which this conversation holds an unspent grant.
+pub(crate) fn awaiting(action: &Action, approved: Option<&Action>) -> String {
+    let quote = action.quote();
+    let difference = match approved.map(Action::quote) {
+        None => String::new(),
+        Some(other) if other == quote => {
+            "\nThis was approved before, but its folder, a script or its content has changed since.".into()
+        }
+        Some(other) => {
+            format!("\nThe approval that was given is for something else, and covers exactly:\n{}", fenced(&other))
+        }
+    };
+    format!(
+        "Nothing has run. The sponsor has been asked, and the outcome will start a new turn. Awaiting approval:\n{}{difference}",
+        fenced(&quote)
+    )
+}
+
+pub(crate) fn awaiting_decision() -> String {
+    "The sponsor has been asked, and the answer will start a new turn.".into()
+}

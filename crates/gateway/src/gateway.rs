@@ -1,0 +1,150 @@
+//! Starting, reaching and stopping one workspace.
+
+use std::{collections::HashMap, fmt, sync::Arc};
+
+use axum::{extract::Request, response::Response};
+use countersign_agent::Agent;
+use countersign_channel::{Channel, Inbox, NotStored};
+use countersign_core::{
+    Settings,
+    audit::{self, Filter, Page},
+};
+use countersign_store::{Store, StoreError};
+use countersign_tools::Toolbox;
+use countersign_types::{AgentName, ChannelName};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use crate::{
+    Fault, Folders, Health, Secrets,
+    health::Monitor,
+    inbox::ChannelInbox,
+    mailbox::Mailbox,
+    writer::{self, Writer},
+};
+
+/// Opens the workspace's store, at the start and again after each failure.
+pub type OpenStore = Box<dyn Fn() -> Result<Box<dyn Store>, StoreError> + Send>;
+
+/// Everything that a workspace is made from.
+pub struct Blueprint {
+    pub name: String,
+    pub settings: Settings,
+    pub channels: HashMap<ChannelName, Arc<dyn Channel>>,
+    pub crews: HashMap<AgentName, Crew>,
+    pub folders: Folders,
+    pub secrets: Arc<Secrets>,
+    pub show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+/// An agent with its tools.
+#[derive(Debug)]
+pub struct Crew {
+    pub agent: Box<dyn Agent>,
+    pub toolbox: Toolbox,
+}
+
+/// What the writer and every task share.
+pub(crate) struct Shared {
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) channels: HashMap<ChannelName, Arc<dyn Channel>>,
+    pub(crate) crews: HashMap<AgentName, Crew>,
+    pub(crate) folders: Folders,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
+    pub(crate) mailbox: Mailbox,
+    pub(crate) monitor: Monitor,
+    pub(crate) run_slots: Semaphore,
+    pub(crate) span: tracing::Span,
+}
+
+/// One running workspace.
+pub struct Gateway {
+    shared: Arc<Shared>,
+    writer: Writer,
+    stopping: CancellationToken,
+}
+
+impl Gateway {
+    /// Returns once the store is open, and what was under way has been taken up again.
+    pub async fn start(blueprint: Blueprint, open_store: OpenStore) -> Result<Self, Fault> {
+        let Blueprint { name, settings, channels, crews, folders, secrets, show_pairing_code } = blueprint;
+        folders.create().map_err(Fault::Folders)?;
+        let (mailbox, mail) = Mailbox::new();
+        let shared = Arc::new(Shared {
+            monitor: Monitor::new(channels.keys()),
+            run_slots: Semaphore::new(settings.limits.running_commands.min(Semaphore::MAX_PERMITS)),
+            span: tracing::info_span!("workspace", name),
+            settings: Arc::new(settings),
+            channels,
+            crews,
+            folders,
+            secrets,
+            show_pairing_code,
+            mailbox,
+        });
+        let writer = writer::start(Arc::clone(&shared), mail, open_store).await?;
+        let gateway = Self { shared, writer, stopping: CancellationToken::new() };
+        for (name, channel) in &gateway.shared.channels {
+            let (channel, inbox) = (Arc::clone(channel), gateway.inbox(name));
+            gateway.spawn(async move { channel.receive(inbox).await });
+        }
+        let shared = Arc::clone(&gateway.shared);
+        gateway.spawn(async move { shared.folders.keep_pruned(&shared.settings.timeouts).await });
+        Ok(gateway)
+    }
+
+    /// Passes a platform's request to its channel, if there is one of that name.
+    pub async fn hook(&self, channel: &ChannelName, request: Request) -> Option<Response> {
+        let served = self.shared.channels.get(channel)?.hook(self.inbox(channel), request);
+        Some(served.instrument(self.shared.span.clone()).await)
+    }
+
+    pub fn health(&self) -> Health {
+        self.shared.monitor.report()
+    }
+
+    pub async fn audit(&self, filter: Filter) -> Result<Page, NotStored> {
+        self.shared.mailbox.read(move |records| audit::page(records, &filter)).await
+    }
+
+    /// Resolves if the workspace can never serve again, so that the process should end.
+    pub async fn broken(&self) -> Fault {
+        self.writer.broken().await
+    }
+
+    /// Stops receiving, ends running turns, lets sends in flight finish, and commits.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.shared.mailbox.stop();
+        self.writer.ended().await;
+    }
+
+    fn inbox(&self, channel: &ChannelName) -> Arc<dyn Inbox> {
+        Arc::new(ChannelInbox { channel: channel.clone(), shared: Arc::clone(&self.shared) })
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(task).instrument(self.shared.span.clone()));
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        self.stopping.cancel();
+        self.shared.mailbox.stop();
+    }
+}
+
+impl fmt::Debug for Blueprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Blueprint").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Gateway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gateway").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,58 @@
+//! The state of the store and of each channel. Each change is logged, and nothing else is.
+
+use std::collections::BTreeMap;
+
+use countersign_channel::ChannelState;
+use countersign_types::ChannelName;
+use serde::Serialize;
+use tokio::sync::watch;
+
+use crate::Fault;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Health {
+    /// Why the store cannot be written, while it cannot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub store_fault: Option<String>,
+    pub channels: BTreeMap<ChannelName, ChannelState>,
+}
+
+pub(crate) struct Monitor(watch::Sender<Health>);
+
+impl Monitor {
+    pub(crate) fn new<'a>(channels: impl Iterator<Item = &'a ChannelName>) -> Self {
+        let channels = channels.map(|name| (name.clone(), ChannelState::Connecting)).collect();
+        Self(watch::Sender::new(Health { store_fault: None, channels }))
+    }
+
+    pub(crate) fn report(&self) -> Health {
+        self.0.borrow().clone()
+    }
+
+    pub(crate) fn store_failed(&self, fault: &Fault) {
+        let fault = Some(fault.to_string());
+        if self.0.send_if_modified(|health| std::mem::replace(&mut health.store_fault, fault.clone()) != fault) {
+            tracing::error!(fault, "the store has failed; nothing is taken, sent or run until it can be written again");
+        }
+    }
+
+    pub(crate) fn store_recovered(&self) {
+        self.0.send_modify(|health| health.store_fault = None);
+        tracing::info!("the store can be written again");
+    }
+
+    pub(crate) fn channel_changed(&self, channel: &ChannelName, state: ChannelState) {
+        if !self
+            .0
+            .send_if_modified(|health| health.channels.insert(channel.clone(), state.clone()).as_ref() != Some(&state))
+        {
+            return;
+        }
+        match state {
+            ChannelState::Connecting => {}
+            ChannelState::Connected { reason } => tracing::info!(%channel, reason, "connected"),
+            ChannelState::Retrying { reason } => tracing::warn!(%channel, reason, "retrying"),
+            ChannelState::Stopped { reason } => tracing::error!(%channel, reason, "stopped"),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The gateway, as one channel's adapter sees it.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use countersign_channel::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
+use countersign_core::{Event, Order, Ticket};
+use countersign_types::{Arrival, ChannelName, Incoming, Parcel};
+
+use crate::{gateway::Shared, mailbox::Mailbox};
+
+pub(crate) struct ChannelInbox {
+    pub(crate) channel: ChannelName,
+    pub(crate) shared: Arc<Shared>,
+}
+
+impl ChannelInbox {
+    /// A secret that someone pastes goes no further than this.
+    fn scrub(&self, message: &mut Incoming) {
+        self.shared.secrets.scrub(&mut message.text);
+        if let Some(quoted) = &mut message.replied_to {
+            self.shared.secrets.scrub(&mut quoted.text);
+        }
+    }
+}
+
+#[async_trait]
+impl Inbox for ChannelInbox {
+    async fn accept(&self, Batch { mut arrivals, marks }: Batch) -> Result<(), NotStored> {
+        for arrival in &mut arrivals {
+            if let Arrival::Message(message) = arrival {
+                self.scrub(message);
+            }
+        }
+        let marked =
+            marks.into_iter().map(|(name, value)| Event::Marked { channel: self.channel.clone(), name, value });
+        self.shared.mailbox.store(arrivals.into_iter().map(Event::Arrived).chain(marked).collect()).await
+    }
+
+    async fn exchange(&self, mut message: Incoming, wait: Option<Duration>) -> Result<Vec<Parcel>, ExchangeError> {
+        self.scrub(&mut message);
+        let mailbox = &self.shared.mailbox;
+        let mut request = OpenRequest { mailbox, ticket: mailbox.ticket(), ending: Ending::HungUp };
+        let repeatable = message.dedup.is_some();
+        let event = Event::Requested { ticket: request.ticket, message: Box::new(message), wait };
+        let Order::Respond(_, response) = mailbox.ask(request.ticket, event).await? else {
+            return Err(NotStored.into());
+        };
+        let is_only_copy = !repeatable && response.as_ref().is_ok_and(|parcels| !parcels.is_empty());
+        request.ending = if is_only_copy { Ending::HandedOver } else { Ending::Settled };
+        response.map_err(ExchangeError::Busy)
+    }
+
+    async fn marks(&self) -> Result<Marks, NotStored> {
+        let channel = self.channel.clone();
+        self.shared.mailbox.read(move |records| countersign_core::marks(records, &channel)).await
+    }
+
+    fn report(&self, mut state: ChannelState) {
+        if let ChannelState::Retrying { reason } | ChannelState::Stopped { reason } = &mut state {
+            self.shared.secrets.scrub(reason);
+        }
+        self.shared.monitor.channel_changed(&self.channel, state);
+    }
+}
+
+/// Tells the writer how a request ended, even if its caller hangs up and the future is dropped.
+struct OpenRequest<'a> {
+    mailbox: &'a Mailbox,
+    ticket: Ticket,
+    ending: Ending,
+}
+
+enum Ending {
+    HungUp,
+    /// The store still holds the response, and would give it out again after a crash.
+    HandedOver,
+    Settled,
+}
+
+impl Drop for OpenRequest<'_> {
+    fn drop(&mut self) {
+        let ticket = self.ticket;
+        match self.ending {
+            Ending::HungUp => self.mailbox.tell(Event::RequestEnded { ticket, responded: false }),
+            Ending::HandedOver => drop(self.mailbox.store(vec![Event::RequestEnded { ticket, responded: true }])),
+            Ending::Settled => {}
+        }
+    }
+}

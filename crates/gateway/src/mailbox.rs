@@ -1,0 +1,79 @@
+//! How tasks reach the writer.
+
+use std::sync::{
+    atomic::{AtomicU64, Ordering},
+    mpsc,
+};
+
+use countersign_channel::NotStored;
+use countersign_core::{Event, Order, Records, Ticket};
+use tokio::sync::oneshot;
+
+/// Reads the store, and returns what hands the result over once that read is known to have been sound.
+pub(crate) type Read = Box<dyn FnOnce(&mut dyn Records) -> Box<dyn FnOnce()> + Send>;
+
+/// When the store fails, mail is dropped, and with it the senders that tell whoever waits.
+pub(crate) enum Mail {
+    /// Its changes may ride the next commit.
+    Tell(Event),
+    Store(Vec<Event>, oneshot::Sender<()>),
+    /// The order that carries this ticket is the reply.
+    Ask(Ticket, Event, oneshot::Sender<Order>),
+    Read(Read),
+    Stop,
+}
+
+pub(crate) struct Mailbox {
+    sender: mpsc::Sender<Mail>,
+    tickets: AtomicU64,
+}
+
+impl Mailbox {
+    /// Unbounded, because every source of new work waits for its own commit before it brings more.
+    pub(crate) fn new() -> (Self, mpsc::Receiver<Mail>) {
+        let (sender, receiver) = mpsc::channel();
+        (Self { sender, tickets: AtomicU64::new(0) }, receiver)
+    }
+
+    pub(crate) fn tell(&self, event: Event) {
+        self.post(Mail::Tell(event));
+    }
+
+    /// Commits the events together, whether or not the result is awaited.
+    pub(crate) fn store(&self, events: Vec<Event>) -> impl Future<Output = Result<(), NotStored>> + use<> {
+        let (sender, stored) = oneshot::channel();
+        self.post(Mail::Store(events, sender));
+        async { stored.await.map_err(|_| NotStored) }
+    }
+
+    pub(crate) fn ticket(&self) -> Ticket {
+        Ticket(self.tickets.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) async fn ask(&self, ticket: Ticket, event: Event) -> Result<Order, NotStored> {
+        let (sender, reply) = oneshot::channel();
+        self.post(Mail::Ask(ticket, event, sender));
+        reply.await.map_err(|_| NotStored)
+    }
+
+    /// Runs `query` on the writer's thread, when everything is committed.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&mut dyn Records) -> T + Send + 'static,
+    ) -> Result<T, NotStored> {
+        let (sender, result) = oneshot::channel();
+        self.post(Mail::Read(Box::new(move |records| {
+            let found = query(records);
+            Box::new(move || drop(sender.send(found)))
+        })));
+        result.await.map_err(|_| NotStored)
+    }
+
+    pub(crate) fn stop(&self) {
+        self.post(Mail::Stop);
+    }
+
+    fn post(&self, mail: Mail) {
+        self.sender.send(mail).ok();
+    }
+}

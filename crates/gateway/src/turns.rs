@@ -1,0 +1,52 @@
+//! Runs each turn as a task of its own, and ends it on demand.
+
+use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc};
+
+use countersign_core::{Event, TurnEnd, TurnId, TurnStart};
+use futures_util::FutureExt;
+use tokio::{
+    sync::mpsc,
+    task::{AbortHandle, JoinSet},
+};
+use tracing::Instrument;
+
+use crate::{gateway::Shared, turn};
+
+pub(crate) type Sender = mpsc::UnboundedSender<Job>;
+
+pub(crate) enum Job {
+    Start(Box<TurnStart>),
+    Cancel(TurnId),
+}
+
+pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<Job>) {
+    let mut tasks = JoinSet::new();
+    let mut running: HashMap<TurnId, AbortHandle> = HashMap::new();
+    loop {
+        tokio::select! {
+            job = jobs.recv() => match job {
+                Some(Job::Start(start)) => {
+                    running.insert(start.id, tasks.spawn(take_and_report(Arc::clone(&shared), *start).in_current_span()));
+                }
+                Some(Job::Cancel(id)) => running.remove(&id).iter().for_each(AbortHandle::abort),
+                None => break,
+            },
+            Some(ended) = tasks.join_next() => drop(ended.map(|id| running.remove(&id))),
+        }
+    }
+    tasks.shutdown().await;
+}
+
+async fn take_and_report(shared: Arc<Shared>, start: TurnStart) -> TurnId {
+    let turn = start.id;
+    let end = match AssertUnwindSafe(turn::take(&shared, start)).catch_unwind().await {
+        Ok(Ok(end)) => end,
+        Ok(Err(error)) => {
+            tracing::error!(%error, "a turn failed");
+            TurnEnd::Failed
+        }
+        Err(_panic) => TurnEnd::Failed,
+    };
+    shared.mailbox.tell(Event::TurnEnded { turn, end });
+    turn
+}

@@ -1,0 +1,159 @@
+//! Reads a request: JSON, or a form whose `message` part is that JSON and whose other parts are files.
+
+use std::time::Duration;
+
+use axum::{
+    body::{Body, HttpBody},
+    extract::Request,
+    http::{StatusCode, header::CONTENT_TYPE},
+};
+use bytes::Bytes;
+use countersign_channel::{
+    NotStored, Platform, Site,
+    http::{Refusal, read_body, within_body_timeout},
+    spool,
+};
+use countersign_types::{Attachment, Chat, Incoming, Place, RoomId, Sender, UserId};
+use multer::{Constraints, Multipart, SizeLimit};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{Webhook, is_id};
+
+const MESSAGE_PART: &str = "message";
+const MOST_FILES: usize = 10;
+const LONGEST_WAIT: Duration = Duration::from_mins(10);
+
+#[derive(Deserialize)]
+#[serde(expecting = r#"an object such as {"from": {"id": "priya"}, "text": "run df -h"}"#)]
+struct Payload {
+    id: Option<Id>,
+    from: Option<From>,
+    chat: Option<Id>,
+    text: Option<String>,
+    wait_s: Option<f64>,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = r#"`from` to be an object such as {"id": "priya", "name": "Priya"}"#)]
+struct From {
+    id: Id,
+    name: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an id must be a string or a whole number")]
+enum Id {
+    Text(String),
+    Number(i64),
+}
+
+impl Id {
+    fn checked(self, field: &str) -> Result<String, Refusal> {
+        let id = match self {
+            Self::Text(text) => text,
+            Self::Number(number) => number.to_string(),
+        };
+        if is_id(&id) { Ok(id) } else { Err(bad(format!("`{field}` must be visible text of 1 to 128 bytes"))) }
+    }
+}
+
+struct Upload {
+    name: String,
+    media_type: Option<String>,
+    bytes: Bytes,
+}
+
+fn bad(problem: impl Into<String>) -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, problem)
+}
+
+/// The message, with its files made durable, and how long its response may wait.
+pub(crate) async fn read(
+    request: Request,
+    site: &Site,
+    pinned: Option<&UserId>,
+) -> Result<(Incoming, Option<Duration>), Refusal> {
+    let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let (json, uploads) = match content_type.and_then(|value| multer::parse_boundary(value).ok()) {
+        Some(boundary) => within_body_timeout(read_form(request.into_body(), boundary, site)).await?,
+        None => (read_body(request.into_body(), site.body_limit).await?, Vec::new()),
+    };
+    let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&json);
+    let payload: Payload =
+        serde_json::from_slice(json).map_err(|error| bad(format!("the body cannot be read: {error}")))?;
+    // Other fields are the caller's own business, unless one may be a misspelt `text`.
+    if let (None, Some(field)) = (&payload.text, payload.unknown.keys().next()) {
+        return Err(bad(format!("there is no `text`, and `{field}` is not a known field")));
+    }
+    let wait = payload.wait_s.map(|seconds| {
+        let wait = Duration::try_from_secs_f64(seconds).ok().filter(|wait| *wait <= LONGEST_WAIT);
+        wait.ok_or_else(|| bad(format!("`wait_s` must be from 0 to {}", LONGEST_WAIT.as_secs())))
+    });
+    let wait = wait.transpose()?;
+
+    let sender = sender(payload.from, pinned)?;
+    let place = match payload.chat {
+        Some(room) => Place::Room(RoomId::new(room.checked("chat")?)),
+        None => Place::Direct(sender.id.clone()),
+    };
+    // A sender's id holds no space, so no two senders' ids can run together.
+    let dedup = payload.id.map(|id| id.checked("id")).transpose()?.map(|id| format!("{} {id}", sender.id));
+    let chat = Chat { channel: site.name.clone(), place, thread: None };
+    let mut message = Incoming { dedup, ..Incoming::new(chat, sender, payload.text.unwrap_or_default()) };
+    for Upload { name, media_type, bytes } in uploads {
+        let length = bytes.len() as u64;
+        let kept = spool::keep(&site.spool, bytes).await.map_err(|_| NotStored)?;
+        let source = kept.file_name().unwrap_or_default().to_string_lossy().into();
+        message.attachments.push(Attachment { name, media_type, size: Some(length), source });
+    }
+    Ok((message, wait))
+}
+
+fn sender(from: Option<From>, pinned: Option<&UserId>) -> Result<Sender, Refusal> {
+    if let Some(id) = pinned {
+        return Ok(Sender::new(id.clone(), id.as_str()));
+    }
+    let From { id, name } = from.ok_or_else(|| bad(r#"`from` is missing: add "from": {"id": "…"}"#))?;
+    let id = id.checked("from.id")?;
+    Webhook::check_user_id(&id).map_err(|rule| bad(format!("`from.id` is not valid: {rule}")))?;
+    Ok(Sender::new(UserId::new(id), name.unwrap_or_default()))
+}
+
+async fn read_form(body: Body, boundary: String, site: &Site) -> Result<(Bytes, Vec<Upload>), Refusal> {
+    let whole = site.attachment_limit.saturating_mul(MOST_FILES as u64).saturating_add(2 * site.body_limit as u64);
+    if body.size_hint().lower() > whole {
+        return Err(Refusal::too_large("the form", whole));
+    }
+    let limits = SizeLimit::new().whole_stream(whole).per_field(site.attachment_limit);
+    let constraints = Constraints::new().size_limit(limits.for_field(MESSAGE_PART, site.body_limit as u64));
+    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary, constraints);
+    let (mut json, mut uploads) = (None, Vec::new());
+    while let Some(part) = form.next_field().await.map_err(unreadable)? {
+        if part.name() == Some(MESSAGE_PART) {
+            json = Some(part.bytes().await.map_err(unreadable)?);
+            continue;
+        }
+        if uploads.len() == MOST_FILES {
+            return Err(Refusal::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the limit is {MOST_FILES} files in one message"),
+            ));
+        }
+        let name =
+            part.file_name().ok_or_else(|| bad("each part but `message` must be a file, with a file name"))?.into();
+        let media_type = part.content_type().map(ToString::to_string);
+        uploads.push(Upload { name, media_type, bytes: part.bytes().await.map_err(unreadable)? });
+    }
+    Ok((json.ok_or_else(|| bad("the form has no `message` part"))?, uploads))
+}
+
+fn unreadable(error: multer::Error) -> Refusal {
+    match error {
+        multer::Error::FieldSizeExceeded { limit, .. } => Refusal::too_large("a part of the form", limit),
+        multer::Error::StreamSizeExceeded { limit } => Refusal::too_large("the form", limit),
+        error => bad(format!("the form cannot be read: {error}")),
+    }
+}
