@@ -1,6 +1,7 @@
 //! Platform emulators and the adapter conformance suite. None of this is linked into the product.
 //!
-//! A test plays people through [`Emulator`], and reads what they see on its [`Screen`].
+//! A test plays people through [`Emulator`], and reads what they see on its [`Screen`]. To test the built
+//! program from outside, start at [`program`].
 //!
 //! To write an emulator:
 //! - Make a [`Stage`], and serve the platform's routes with [`Stage::serve`].
@@ -26,6 +27,7 @@ mod faults;
 mod inbox;
 mod logs;
 mod loopback;
+pub mod program;
 mod rig;
 mod screen;
 mod seen;
@@ -43,4 +45,4 @@ pub use rig::Rig;
 pub use screen::Screen;
 pub use seen::{File, Look, Ping, Seen, SeenButton, Style};
 pub use stage::{Served, Stage, Violations};
-pub use time::{Clock, hurry, patiently};
+pub use time::{Clock, eventually, hurry, patiently};

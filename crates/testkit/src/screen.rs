@@ -33,6 +33,13 @@ struct ChatLog {
     signs_of_work: usize,
 }
 
+impl ChatLog {
+    fn unread(&self, matches: impl Fn(&Seen) -> bool) -> Option<(usize, Seen)> {
+        let mut unread = self.messages.iter().enumerate().skip(self.read);
+        unread.find(|(_, seen)| matches(seen)).map(|(position, seen)| (position, seen.clone()))
+    }
+}
+
 /// For emulators.
 impl Screen {
     pub(crate) fn new(violations: Violations) -> Self {
@@ -97,13 +104,14 @@ impl Screen {
 
     /// Reads on in a chat, as a person would: waits for the first match after the one that this last returned.
     pub async fn next(&self, spot: &Spot, matches: impl Fn(&Seen) -> bool) -> Seen {
-        let find = |log: &ChatLog| {
-            let mut unread = log.messages.iter().enumerate().skip(log.read);
-            unread.find(|(_, seen)| matches(seen)).map(|(position, seen)| (position, seen.clone()))
-        };
-        let (position, seen) = self.wait(spot, "the next matching message", find).await;
+        let (position, seen) = self.wait(spot, "the next matching message", |log| log.unread(&matches)).await;
         self.chat(spot).send_modify(|log| log.read = position + 1);
         seen
+    }
+
+    /// Whether [`Screen::next`] would return at once.
+    pub fn has_next(&self, spot: &Spot, matches: impl Fn(&Seen) -> bool) -> bool {
+        self.chat(spot).borrow().unread(matches).is_some()
     }
 
     /// Reads on to the next message that holds `words`.

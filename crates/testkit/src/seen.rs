@@ -77,6 +77,13 @@ impl Look {
         self.buttons.iter().find(|button| button.label == label)
     }
 
+    /// The `#id` that a card's buttons answer.
+    pub fn question(&self) -> &str {
+        let id =
+            self.buttons.iter().find_map(|button| button.payload.split(' ').next().filter(|id| id.starts_with('#')));
+        id.unwrap_or_else(|| panic!("this is not an open card: {}", self.text))
+    }
+
     pub fn has_style(&self, style: &Style, words: &str) -> bool {
         self.styled.iter().any(|(its_style, stretch)| its_style == style && stretch == words)
     }

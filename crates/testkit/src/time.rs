@@ -58,6 +58,19 @@ pub async fn patiently<T>(future: impl Future<Output = T>) -> Option<T> {
     None
 }
 
+/// Looks again and again, for what gives no signal when it happens. Gives up as [`patiently`] does.
+pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> Option<T> {
+    patiently(async {
+        loop {
+            if let Some(found) = look().await {
+                return found;
+            }
+            sleep(Duration::from_millis(10)).await;
+        }
+    })
+    .await
+}
+
 /// Runs `future` while tokio's clock races, so that backoffs and deadlines pass in moments for the adapter and the
 /// emulator alike. It needs a current-thread runtime that holds both.
 ///
