@@ -19,7 +19,7 @@ use tracing::Instrument;
 use crate::{
     Fault, Folders, Health, Secrets,
     health::Monitor,
-    inbox::ChannelInbox,
+    inbox::{ChannelInbox, keep_receiving},
     mailbox::Mailbox,
     writer::{self, Writer},
 };
@@ -87,8 +87,7 @@ impl Gateway {
         let writer = writer::start(Arc::clone(&shared), mail, open_store).await?;
         let gateway = Self { shared, writer, stopping: CancellationToken::new() };
         for (name, channel) in &gateway.shared.channels {
-            let (channel, inbox) = (Arc::clone(channel), gateway.inbox(name));
-            gateway.spawn(async move { channel.receive(inbox).await });
+            gateway.spawn(keep_receiving(Arc::clone(channel), gateway.inbox(name)));
         }
         let shared = Arc::clone(&gateway.shared);
         gateway.spawn(async move { shared.folders.keep_pruned(&shared.settings.timeouts).await });

@@ -1,13 +1,23 @@
 //! The gateway, as one channel's adapter sees it.
 
-use std::{sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use countersign_channel::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
+use countersign_channel::{Backoff, Batch, Channel, ChannelState, ExchangeError, Inbox, Marks, NotStored};
 use countersign_core::{Event, Order, Ticket};
 use countersign_types::{Arrival, ChannelName, Incoming, Parcel};
+use futures_util::FutureExt;
 
 use crate::{gateway::Shared, mailbox::Mailbox};
+
+/// Receives until the channel stops. An adapter that panics is started again, or it would be deaf and look healthy.
+pub(crate) async fn keep_receiving(channel: Arc<dyn Channel>, inbox: Arc<dyn Inbox>) {
+    let mut backoff = Backoff::default();
+    while AssertUnwindSafe(channel.receive(Arc::clone(&inbox))).catch_unwind().await.is_err() {
+        inbox.report(ChannelState::Retrying { reason: "the adapter met a bug, and is starting again".into() });
+        backoff.wait().await;
+    }
+}
 
 pub(crate) struct ChannelInbox {
     pub(crate) channel: ChannelName,
