@@ -18,14 +18,6 @@ pub struct Commands;
 
 #[async_trait]
 impl Agent for Commands {
-    fn tools(&self) -> Vec<String> {
-        vec![ToolCall::SHELL.into(), ToolCall::READ_FILE.into()]
-    }
-
-    fn converses(&self) -> bool {
-        false
-    }
-
     async fn take_turn(&self, turn: Turn, handle: &dyn Handle) -> Reply {
         let reply = match turn.prompts.into_iter().next() {
             Some(Prompt::Resolved(Resolution { outcome, call: Some(call), .. })) if outcome.allows() => {
@@ -63,7 +55,8 @@ fn report(called: Called) -> Reply {
             format!("This file is empty:\n{}", fenced(&name)).into()
         }
         Called::Ran(ToolOutput::File { name, bytes }) => Reply { markdown: String::new(), files: vec![(name, bytes)] },
-        Called::Failed(reason) => reason.into(),
+        Called::Ran(ToolOutput::Text(text)) => fenced(&text).into(),
+        Called::Failed(words) | Called::Told(words) => words.into(),
         Called::Waiting(_) => Reply::default(),
     }
 }

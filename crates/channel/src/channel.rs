@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use async_trait::async_trait;
 use axum::{extract::Request, response::Response};
 use bytes::Bytes;
-use countersign_types::{Attachment, Chat, Delivered, Delivery, Membership, MessageId, UserId};
+use countersign_types::{Attachment, Chat, Delivered, Delivery, Membership, MessageId, Outgoing, UserId};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +20,9 @@ pub trait Channel: Send + Sync {
     async fn receive(&self, inbox: Arc<dyn Inbox>);
 
     async fn hook(&self, inbox: Arc<dyn Inbox>, request: Request) -> Response;
+
+    /// Whether the message is one piece, so that an edit can put it in another's place.
+    fn is_one_piece(&self, chat: &Chat, message: &Outgoing) -> bool;
 
     /// Sends each piece in order, retrying for as long as the caller waits.
     async fn deliver(&self, delivery: &Delivery) -> Delivered;
@@ -87,6 +90,10 @@ impl<A: Adapter> Channel for Driven<A> {
 
     async fn hook(&self, inbox: Arc<dyn Inbox>, request: Request) -> Response {
         self.adapter.hook(inbox, request).await
+    }
+
+    fn is_one_piece(&self, chat: &Chat, message: &Outgoing) -> bool {
+        message.files.is_empty() && self.adapter.render(chat, message).len() == 1
     }
 
     async fn deliver(&self, delivery: &Delivery) -> Delivered {

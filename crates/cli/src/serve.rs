@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fs::DirBuilder,
-    net::SocketAddr,
+    net::{Ipv4Addr, SocketAddr},
     os::unix::fs::DirBuilderExt,
     sync::Arc,
     time::Duration,
@@ -25,7 +25,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::{
     admin_token,
-    config::{self, WorkspaceConfig},
+    config::{self, Surroundings, WorkspaceConfig},
     demo::Demo,
     logging, say,
 };
@@ -90,7 +90,7 @@ async fn serve(
     let mut workspaces = BTreeMap::new();
     for config in configs {
         let name = config.name.clone();
-        let gateway = start(config, options.sandbox, secrets)
+        let gateway = start(config, options.sandbox, secrets, address)
             .await
             .with_context(|| format!("the workspace {name} cannot start"))?;
         workspaces.insert(name, gateway);
@@ -121,6 +121,7 @@ async fn start(
     config: WorkspaceConfig,
     sandbox: Option<SandboxChoice>,
     secrets: &Arc<Secrets>,
+    address: SocketAddr,
 ) -> anyhow::Result<Gateway> {
     let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
     let limits = countersign_tools::Limits {
@@ -129,12 +130,16 @@ async fn start(
         action_bytes: settings.limits.action.as_u64(),
         file_bytes: settings.limits.attachment.as_u64(),
     };
+    let reachable =
+        if address.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, address.port())) } else { address };
+    let workspace_url = &format!("http://{reachable}/w/{name}");
     let mut crews = HashMap::new();
-    for agent in agents {
-        let folder = agent.grounds.folder.clone();
-        let toolbox = Toolbox::new(agent.grounds, sandbox.unwrap_or(agent.sandbox), limits);
-        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", folder.display()))?;
-        crews.insert(agent.name, Crew { agent: agent.agent, toolbox });
+    for config in agents {
+        let grounds = &config.grounds;
+        let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
+        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
+        let agent = (config.build)(Surroundings { toolbox: &toolbox, grounds, workspace_url })?;
+        crews.insert(config.name, Crew { agent, toolbox, token: config.token });
     }
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
 

@@ -20,6 +20,7 @@ pub(crate) enum Command {
     Rules,
     Allow,
     Revoke,
+    Usage,
     People,
     Role,
 }

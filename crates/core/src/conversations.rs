@@ -1,14 +1,32 @@
 //! Each conversation's queue, and the one turn that it runs at a time.
 
-use countersign_types::{AgentName, Chat, Identity, MessageId, PersonId, Prompt, Remark};
+use std::time::Duration;
+
+use countersign_types::{AgentName, Chat, Digest, Identity, MessageId, PersonId, Place, Prompt, Remark, Resolution};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Records,
     post::Address,
+    settings::days,
     step::Step,
     table::{Live, Name, Row},
 };
+
+/// No channel can be given this name.
+const TOKEN_CHANNEL: &str = "(token)";
+/// How long an outcome waits for a token's next call.
+const UNCOLLECTED_LIFE: Duration = days(7);
+
+/// Whether this stands for an agent's token. Its conversation has no turns, and nothing can be sent there.
+pub(crate) fn is_token(chat: &Chat) -> bool {
+    chat.channel.as_str() == TOKEN_CHANNEL
+}
+
+pub(crate) fn token_chat(agent: &AgentName) -> Chat {
+    Chat { channel: TOKEN_CHANNEL.into(), place: Place::Room(agent.as_str().into()), thread: None }
+}
 
 /// One agent, one chat, one speaker.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,6 +34,17 @@ pub struct Conversation {
     pub agent: AgentName,
     pub chat: Chat,
     pub person: PersonId,
+}
+
+impl Conversation {
+    pub fn is_token_of(&self, agent: &AgentName) -> bool {
+        is_token(&self.chat) && self.agent == *agent
+    }
+
+    /// Names it without saying who or where.
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(serde_json::json!(self))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -82,6 +111,9 @@ pub(crate) struct Input {
     pub(crate) origin: Origin,
     pub(crate) prompt: Prompt,
     pub(crate) replied_to: Option<Remark>,
+    /// For an outcome, what its question was about.
+    about: Option<Digest>,
+    expires_at: Option<Timestamp>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -103,6 +135,10 @@ impl Row for Input {
         let conversation = &self.origin.conversation;
         let resuming = matches!(self.prompt, Prompt::Resolved(_)).then(|| InputTag::Resuming(conversation.clone()));
         Scope::all_of(conversation).into_iter().map(InputTag::In).chain(resuming).collect()
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        self.expires_at
     }
 }
 
@@ -155,8 +191,34 @@ impl Conversations {
         replied_to: Option<Remark>,
     ) -> InputId {
         let id = InputId(step.serial());
-        self.inputs.put(step.records, Input { id, origin, prompt, replied_to });
+        self.inputs.put(step.records, Input { id, origin, prompt, replied_to, about: None, expires_at: None });
         id
+    }
+
+    pub(crate) fn enqueue_outcome(&mut self, step: &mut Step, origin: Origin, about: Digest, resolution: Resolution) {
+        let expires_at = is_token(&origin.conversation.chat).then(|| step.after(UNCOLLECTED_LIFE));
+        let (id, prompt) = (InputId(step.serial()), Prompt::Resolved(resolution));
+        self.inputs.put(step.records, Input { id, origin, prompt, replied_to: None, about: Some(about), expires_at });
+    }
+
+    /// Takes the outcome of a question about this very thing, so that it starts no turn.
+    pub(crate) fn collect(
+        &mut self,
+        records: &mut dyn Records,
+        conversation: &Conversation,
+        about: Digest,
+    ) -> Option<Resolution> {
+        let in_hand = self.running_in(conversation).map(|turn| turn.inputs.clone()).unwrap_or_default();
+        let wanted = |input: &Input| input.about == Some(about) && !in_hand.contains(&input.id);
+        match self.inputs.take_tagged(records, &InputTag::Resuming(conversation.clone()), wanted).pop()?.prompt {
+            Prompt::Resolved(resolution) => Some(resolution),
+            Prompt::Message { .. } => None,
+        }
+    }
+
+    /// Nobody hears of this, so it can wait for the next event.
+    pub(crate) fn drop_uncollected(&mut self, step: &mut Step) {
+        while self.inputs.take_due(step.records, step.now).is_some() {}
     }
 
     /// How many inputs wait behind the running turn.
@@ -187,7 +249,7 @@ impl Conversations {
 
     /// Begins a turn, if the conversation is idle and has input. Outcomes go ahead of messages, one to a turn.
     pub(crate) fn begin(&mut self, step: &mut Step, conversation: &Conversation, together: bool) -> Option<Turn> {
-        if self.running_in(conversation).is_some() {
+        if is_token(&conversation.chat) || self.running_in(conversation).is_some() {
             return None;
         }
         let queue = self.inputs.tagged(&InputTag::In(Scope::Conversation(conversation.clone())));

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Effect, Incoming, MessageId,
-    Parcel, Prompt, Remark, StoredFile, ToolCall,
+    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Effect, Identity,
+    Incoming, Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
 };
+use serde_json::value::RawValue;
 
-use crate::{Conversation, TurnId};
+use crate::{Conversation, TurnId, conversations::Origin};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,25 +34,40 @@ pub enum Event {
         ticket: Ticket,
         responded: bool,
     },
-    /// A turn wants to make a call, and waits for an [`Order::Verdict`].
+    /// An agent has a call to make, and waits for an [`Order::Verdict`].
     Called {
         ticket: Ticket,
-        turn: TurnId,
+        caller: Caller,
+        intent: Intent,
         call: ToolCall,
         described: Box<Described>,
-        reason: Option<String>,
     },
-    /// A turn wants its sponsor's judgment, and waits for an [`Order::Verdict`].
+    /// An agent wants its sponsor's judgment, and waits for an [`Order::Verdict`].
     Consulted {
         ticket: Ticket,
-        turn: TurnId,
+        caller: Caller,
         question: String,
         choices: Vec<String>,
     },
     /// A permitted call is over. `result` is a few words for the audit log.
     Ran {
-        turn: TurnId,
+        receipt: Receipt,
         result: String,
+    },
+    /// A permitted call sends a message. `to` is a person's identity or, written the same way, a room.
+    Posted {
+        receipt: Receipt,
+        to: Identity,
+        markdown: String,
+    },
+    Remembered {
+        turn: TurnId,
+        memory: Memory,
+    },
+    /// A model's tokens, which count even if their turn has been stopped.
+    Used {
+        conversation: Conversation,
+        tokens: u64,
     },
     TurnEnded {
         turn: TurnId,
@@ -65,9 +81,32 @@ pub enum Event {
     Tick,
 }
 
+#[derive(Debug, Clone)]
+pub enum Caller {
+    Turn(TurnId),
+    /// A program outside, which holds this agent's token and so speaks for its sponsor.
+    Token(AgentName),
+}
+
+/// What a caller wants done about a call.
+#[derive(Debug, Clone)]
+pub enum Intent {
+    /// The gateway is to run it.
+    Run,
+    /// The caller will run it, if allowed. Asking again with the same `id` gives the same decision.
+    Check { id: Option<String> },
+    /// Raise whatever running it would raise, and run nothing.
+    Ask { reason: String },
+}
+
 #[derive(Debug)]
 pub enum TurnEnd {
-    Replied { markdown: String, files: Vec<StoredFile> },
+    /// `draft` is the message that showed the reply as it came, and that it now replaces.
+    Replied {
+        markdown: String,
+        files: Vec<StoredFile>,
+        draft: Option<MessageId>,
+    },
     Failed,
 }
 
@@ -80,6 +119,8 @@ pub enum Order {
     /// End this turn and whatever it has started.
     CancelTurn(TurnId),
     Verdict(Ticket, Verdict),
+    /// A question of this conversation's has closed, so that a caller who waits may ask again.
+    Closed(Conversation),
     /// The error names a limit that the request met.
     Respond(Ticket, Result<Vec<Parcel>, String>),
     /// Tell the admin the code that makes its sender the sponsor.
@@ -90,9 +131,13 @@ impl Order {
     /// Whether this must wait until every change so far is durable.
     pub fn needs_commit(&self) -> bool {
         match self {
-            Self::Send(_) | Self::StartTurn(_) | Self::Respond(..) | Self::Abandon(_) => true,
+            Self::Send(_)
+            | Self::StartTurn(_)
+            | Self::Respond(..)
+            | Self::Abandon(_)
+            | Self::Verdict(_, Verdict::Allow) => true,
             Self::Verdict(_, Verdict::Run(permit)) => permit.effect != Effect::Read,
-            Self::Verdict(..) | Self::CancelTurn(_) | Self::ShowPairingCode(_) => false,
+            Self::Verdict(..) | Self::Closed(_) | Self::CancelTurn(_) | Self::ShowPairingCode(_) => false,
         }
     }
 }
@@ -103,8 +148,10 @@ pub struct TurnStart {
     pub conversation: Conversation,
     /// The message that led to this turn.
     pub message: Option<MessageId>,
+    pub speaker: Speaker,
     pub prompts: Vec<Prompt>,
     pub context: Vec<Remark>,
+    pub history: Vec<Box<RawValue>>,
 }
 
 /// What an agent is told about a call. No text here holds a question's id.
@@ -112,6 +159,10 @@ pub struct TurnStart {
 #[must_use]
 pub enum Verdict {
     Run(Permit),
+    /// The caller may run it.
+    Allow,
+    /// There was nothing to ask, or here is the answer.
+    Told(String),
     /// The sponsor has been asked, and the speaker has been told so.
     Wait(String),
     Refuse(String),
@@ -123,10 +174,18 @@ pub struct Permit {
     pub(crate) action: Action,
     pub(crate) effect: Effect,
     pub(crate) clearance: Clearance,
+    pub(crate) receipt: Receipt,
 }
 
 impl Permit {
-    pub fn spend(self) -> (Action, Clearance) {
-        (self.action, self.clearance)
+    pub fn spend(self) -> (Action, Clearance, Receipt) {
+        (self.action, self.clearance, self.receipt)
     }
+}
+
+/// Ties a run's end to the request that it served.
+#[derive(Debug)]
+pub struct Receipt {
+    pub(crate) origin: Box<Origin>,
+    pub(crate) turn: Option<TurnId>,
 }

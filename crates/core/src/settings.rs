@@ -53,11 +53,37 @@ pub struct AgentSettings {
     /// With none, whoever pairs.
     pub sponsor: Option<PersonId>,
     pub reports_to: Option<Chat>,
+    /// A name that ends in `*` stands for all that start that way.
     pub tools: Vec<String>,
+    pub review: Review,
+    pub caps: TokenCaps,
     /// It uses a model: it takes queued messages together, reads the room, and may go on after raising a question.
     pub converses: bool,
     pub allow: Vec<(Who, Pattern)>,
     pub deny: Vec<DenyPattern>,
+}
+
+impl AgentSettings {
+    pub fn has_tool(&self, tool: &str) -> bool {
+        self.tools.iter().any(|given| given.strip_suffix('*').map_or(given == tool, |start| tool.starts_with(start)))
+    }
+}
+
+/// What happens to the sponsor's own open-ended actions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Review {
+    #[default]
+    Ask,
+    Off,
+}
+
+/// The most model tokens in one day, by UTC.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenCaps {
+    pub agent: Option<u64>,
+    pub person: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -82,6 +108,9 @@ pub struct Timeouts {
     pub response: Duration,
     #[serde(deserialize_with = "duration")]
     pub audit: Duration,
+    /// How long a turn stays in its conversation's history.
+    #[serde(deserialize_with = "duration")]
+    pub history: Duration,
 }
 
 pub(crate) const fn days(count: u64) -> Duration {
@@ -99,6 +128,7 @@ impl Default for Timeouts {
             command: Duration::from_mins(10),
             response: Duration::from_secs(30),
             audit: days(400),
+            history: days(90),
         }
     }
 }

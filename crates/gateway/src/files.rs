@@ -9,8 +9,7 @@ use std::{
 };
 
 use countersign_core::{Conversation, Timeouts};
-use countersign_types::{AgentName, Digest};
-use serde_json::json;
+use countersign_types::AgentName;
 use tokio::io::AsyncWriteExt;
 
 const NAME_CHARS: usize = 60;
@@ -46,8 +45,13 @@ impl Folders {
     }
 
     pub(crate) fn attachments_of(&self, conversation: &Conversation) -> PathBuf {
-        let digest = Digest::of_json(json!(conversation)).to_string();
+        let digest = conversation.digest().to_string();
         self.attachments().join(digest.get(..24).unwrap_or(&digest))
+    }
+
+    /// For a caller that has no attachments. Nothing is ever put there.
+    pub fn no_attachments(&self) -> PathBuf {
+        self.attachments().join("none")
     }
 
     pub(crate) fn create(&self) -> io::Result<()> {

@@ -3,26 +3,32 @@
 use std::{collections::HashMap, fmt, sync::Arc};
 
 use axum::{extract::Request, response::Response};
-use countersign_agent::Agent;
+use countersign_agent::{Agent, Gate};
 use countersign_channel::{Channel, Inbox, NotStored};
 use countersign_core::{
-    Settings,
+    Caller, Conversation, Settings,
     audit::{self, Filter, Page},
 };
 use countersign_store::{Store, StoreError};
 use countersign_tools::Toolbox;
 use countersign_types::{AgentName, ChannelName};
-use tokio::sync::Semaphore;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::{Semaphore, broadcast};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::{
     Fault, Folders, Health, Secrets,
+    gate::Passage,
     health::Monitor,
     inbox::{ChannelInbox, keep_receiving},
     mailbox::Mailbox,
+    tokens::Tokens,
     writer::{self, Writer},
 };
+
+/// A waiter that falls further behind than this just asks the gate again.
+const CLOSINGS_KEPT: usize = 16;
 
 /// Opens the workspace's store, at the start and again after each failure.
 pub type OpenStore = Box<dyn Fn() -> Result<Box<dyn Store>, StoreError> + Send>;
@@ -43,6 +49,8 @@ pub struct Blueprint {
 pub struct Crew {
     pub agent: Box<dyn Agent>,
     pub toolbox: Toolbox,
+    /// Lets a program outside act as this agent, for its sponsor.
+    pub token: Option<SecretString>,
 }
 
 /// What the writer and every task share.
@@ -55,6 +63,9 @@ pub(crate) struct Shared {
     pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
     pub(crate) mailbox: Mailbox,
     pub(crate) monitor: Monitor,
+    pub(crate) tokens: Tokens,
+    /// Each conversation in which a question closes.
+    pub(crate) closings: broadcast::Sender<Conversation>,
     pub(crate) run_slots: Semaphore,
     pub(crate) span: tracing::Span,
 }
@@ -83,12 +94,15 @@ impl Gateway {
             secrets,
             show_pairing_code,
             mailbox,
+            tokens: Tokens::default(),
+            closings: broadcast::Sender::new(CLOSINGS_KEPT),
         });
         let writer = writer::start(Arc::clone(&shared), mail, open_store).await?;
         let gateway = Self { shared, writer, stopping: CancellationToken::new() };
         for (name, channel) in &gateway.shared.channels {
             gateway.spawn(keep_receiving(Arc::clone(channel), gateway.inbox(name)));
         }
+        gateway.admit_agents();
         let shared = Arc::clone(&gateway.shared);
         gateway.spawn(async move { shared.folders.keep_pruned(&shared.settings.timeouts).await });
         Ok(gateway)
@@ -98,6 +112,11 @@ impl Gateway {
     pub async fn hook(&self, channel: &ChannelName, request: Request) -> Option<Response> {
         let served = self.shared.channels.get(channel)?.hook(self.inbox(channel), request);
         Some(served.instrument(self.shared.span.clone()).await)
+    }
+
+    /// The gate as an agent's token, or a running turn's, reaches it. It has no way to answer a question.
+    pub fn gate_for(&self, token: &str) -> Option<Arc<dyn Gate>> {
+        Some(Arc::new(self.shared.tokens.find(token)?))
     }
 
     pub fn health(&self) -> Health {
@@ -120,6 +139,21 @@ impl Gateway {
         self.writer.ended().await;
     }
 
+    fn admit_agents(&self) {
+        for (agent, Crew { toolbox, token, .. }) in &self.shared.crews {
+            let Some(token) = token else { continue };
+            let passage = Passage {
+                shared: Arc::clone(&self.shared),
+                agent: agent.clone(),
+                toolbox: toolbox.clone(),
+                caller: Caller::Token(agent.clone()),
+                attachments: self.shared.folders.no_attachments(),
+                over: self.stopping.clone(),
+            };
+            self.shared.tokens.admit(token.expose_secret(), passage);
+        }
+    }
+
     fn inbox(&self, channel: &ChannelName) -> Arc<dyn Inbox> {
         Arc::new(ChannelInbox { channel: channel.clone(), shared: Arc::clone(&self.shared) })
     }
@@ -132,6 +166,7 @@ impl Gateway {
 impl Drop for Gateway {
     fn drop(&mut self) {
         self.stopping.cancel();
+        self.shared.tokens.forget_expired();
         self.shared.mailbox.stop();
     }
 }

@@ -4,14 +4,17 @@
 //! sends it events, and carries out the orders that it releases once they are durable.
 
 mod files;
+mod gate;
 mod gateway;
 mod health;
 mod inbox;
 mod ledger;
 mod mailbox;
 mod outbox;
+mod own_tools;
 mod progress;
 mod secrets;
+mod tokens;
 mod turn;
 mod turns;
 mod writer;
@@ -19,5 +22,6 @@ mod writer;
 pub use files::Folders;
 pub use gateway::{Blueprint, Crew, Gateway, OpenStore};
 pub use health::Health;
+pub use own_tools::OWN_TOOLS;
 pub use secrets::Secrets;
 pub use writer::Fault;

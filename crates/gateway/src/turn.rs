@@ -1,34 +1,43 @@
-//! One turn: its attachments in, its calls through the gate, its reply out.
+//! One turn: its attachments in, the handle that its agent acts through, and its reply out.
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use countersign_agent::{Called, Handle, Reply, Turn};
-use countersign_channel::{Channel, spool};
-use countersign_core::{Event, Order, Permit, TurnEnd, TurnId, TurnStart, Verdict};
-use countersign_tools::Toolbox;
-use countersign_types::{Attachment, Described, Prompt, StoredFile, ToolCall, ToolOutput};
+use countersign_agent::{Called, Decision, Gate, Handle, Reply, Turn};
+use countersign_channel::spool;
+use countersign_core::{Caller, Conversation, Event, TurnEnd, TurnId, TurnStart};
+use countersign_types::{Attachment, Content, Memory, Outgoing, Prompt, StoredFile, ToolCall, ToolSpec};
+use tokio_util::sync::CancellationToken;
 
-use crate::{files, gateway::Shared, progress};
+use crate::{files, gate::Passage, gateway::Shared, progress::Progress};
 
-pub(crate) async fn take(shared: &Shared, start: TurnStart) -> io::Result<TurnEnd> {
-    let TurnStart { id, conversation, message, prompts, context } = start;
-    let crew = shared.crews.get(&conversation.agent).ok_or_else(|| io::Error::other("its agent is not configured"))?;
-    let channel = shared.channels.get(&conversation.chat.channel);
-    let _at_work = channel.map(|channel| progress::show(Arc::clone(channel), conversation.chat.clone(), message));
-    let gate =
-        Gate { shared, turn: id, toolbox: &crew.toolbox, attachments: shared.folders.attachments_of(&conversation) };
+pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<TurnEnd> {
+    let TurnStart { id, conversation, message, speaker, prompts, context, history } = start;
+    let Conversation { agent, chat, .. } = conversation.clone();
+    let crew = shared.crews.get(&agent).ok_or_else(|| io::Error::other("its agent is not configured"))?;
+    let attachments = shared.folders.attachments_of(&conversation);
+    let passage = Passage {
+        shared: Arc::clone(shared),
+        agent: agent.clone(),
+        toolbox: crew.toolbox.clone(),
+        caller: Caller::Turn(id),
+        attachments: attachments.clone(),
+        over: CancellationToken::new(),
+    };
+    let mut handle = TurnHandle { id, progress: Progress::show(shared, chat.clone(), message), conversation, passage };
 
     let (mut files, mut apologies) = (Vec::new(), String::new());
     for attachment in prompts.iter().flat_map(attachments_in) {
-        match gate.take_in(channel, attachment).await {
+        match handle.take_in(attachment).await {
             Ok(path) => files.push(path),
             Err(reason) => {
                 apologies.extend(["I could not take `", &files::safe_name(&attachment.name), "`: ", &reason, ".\n\n"])
             }
         }
     }
-    let Reply { markdown, files } = crew.agent.take_turn(Turn { prompts, context, files }, &gate).await;
+    let conversation = handle.conversation.digest();
+    let turn = Turn { agent, conversation, chat, speaker, prompts, context, history, attachments, files };
+    let Reply { markdown, files } = crew.agent.take_turn(turn, &handle).await;
 
     let mut stored = Vec::new();
     for (name, bytes) in files {
@@ -37,7 +46,11 @@ pub(crate) async fn take(shared: &Shared, start: TurnStart) -> io::Result<TurnEn
     }
     let mut markdown = apologies + &markdown;
     shared.secrets.scrub(&mut markdown);
-    Ok(TurnEnd::Replied { markdown, files: stored })
+    let draft = handle
+        .progress
+        .finish(|| Outgoing { files: stored.clone(), ..Content::Markdown(markdown.clone()).into() })
+        .await;
+    Ok(TurnEnd::Replied { markdown, files: stored, draft })
 }
 
 fn attachments_in(prompt: &Prompt) -> &[Attachment] {
@@ -47,72 +60,66 @@ fn attachments_in(prompt: &Prompt) -> &[Attachment] {
     }
 }
 
-/// The handle that an agent is given. Nothing about a turn is kept anywhere else.
-struct Gate<'a> {
-    shared: &'a Shared,
-    turn: TurnId,
-    toolbox: &'a Toolbox,
-    attachments: PathBuf,
+/// Nothing about a turn is kept anywhere else.
+struct TurnHandle {
+    id: TurnId,
+    conversation: Conversation,
+    passage: Passage,
+    progress: Progress,
 }
 
-#[async_trait]
-impl Handle for Gate<'_> {
-    async fn call(&self, call: ToolCall) -> Called {
-        let described = match self.describe(call.clone()).await {
-            Ok(described) => Box::new(described),
-            Err(reason) => return Called::Failed(reason),
-        };
-        let (mailbox, turn) = (&self.shared.mailbox, self.turn);
-        let ticket = mailbox.ticket();
-        match mailbox.ask(ticket, Event::Called { ticket, turn, call, described, reason: None }).await {
-            Ok(Order::Verdict(_, Verdict::Run(permit))) => self.run(permit).await,
-            Ok(Order::Verdict(_, Verdict::Wait(note))) => Called::Waiting(note),
-            Ok(Order::Verdict(_, Verdict::Refuse(reason))) => Called::Failed(reason),
-            _ => Called::Failed("Nothing can run while the gateway's store cannot be written.".into()),
-        }
-    }
-}
-
-impl Gate<'_> {
-    async fn describe(&self, call: ToolCall) -> Result<Described, String> {
-        let (toolbox, attachments) = (self.toolbox.clone(), self.attachments.clone());
-        let described = tokio::task::spawn_blocking(move || toolbox.describe(&call, &attachments)).await;
-        let mut described =
-            described.map_err(|_| "That call could not be read.")?.map_err(|error| error.to_string())?;
-        for text in described.action.contents_mut() {
-            self.shared.secrets.scrub(text);
-        }
-        Ok(described)
-    }
-
-    /// The one place where a tool is run.
-    async fn run(&self, permit: Permit) -> Called {
-        let (action, clearance) = permit.spend();
-        let _slot = self.shared.run_slots.acquire().await;
-        let mut ran = self.toolbox.run(&action, clearance, &self.attachments).await;
-        let result = match &mut ran {
-            Ok(ToolOutput::Command { exit, output, .. }) => {
-                self.shared.secrets.scrub(output);
-                exit.to_string()
-            }
-            Ok(ToolOutput::File { bytes, .. }) => {
-                self.shared.secrets.scrub_bytes(bytes);
-                format!("read {} bytes", bytes.len())
-            }
-            Err(error) => error.to_string(),
-        };
-        self.shared.mailbox.tell(Event::Ran { turn: self.turn, result });
-        ran.map_or_else(|error| Called::Failed(error.to_string()), Called::Ran)
-    }
-
+impl TurnHandle {
     /// The error is for the sender.
-    async fn take_in(&self, channel: Option<&Arc<dyn Channel>>, attachment: &Attachment) -> Result<PathBuf, String> {
-        let limit = self.shared.settings.limits.attachment.as_u64();
-        let fetched = channel.ok_or("its channel is no longer configured")?.fetch(attachment, limit).await;
-        let saved =
-            files::save(&self.attachments, &attachment.name, &fetched.map_err(|error| error.to_string())?).await;
+    async fn take_in(&self, attachment: &Attachment) -> Result<PathBuf, String> {
+        let Passage { shared, attachments, .. } = &self.passage;
+        let channel =
+            shared.channels.get(&self.conversation.chat.channel).ok_or("its channel is no longer configured")?;
+        let fetched = channel.fetch(attachment, shared.settings.limits.attachment.as_u64()).await;
+        let mut bytes = fetched.map_err(|error| error.to_string())?;
+        shared.secrets.scrub_bytes(&mut bytes);
+        let saved = files::save(attachments, &attachment.name, &bytes).await;
         saved
             .inspect_err(|error| tracing::error!(%error, "an attachment could not be saved"))
             .map_err(|_| "it could not be saved".into())
+    }
+}
+
+#[async_trait]
+impl Gate for TurnHandle {
+    async fn tools(&self) -> Vec<ToolSpec> {
+        self.passage.tools().await
+    }
+
+    async fn call(&self, call: ToolCall) -> Called {
+        self.passage.call(call).await
+    }
+
+    async fn check(&self, call: ToolCall, id: Option<String>, wait: Duration) -> Decision {
+        self.passage.check(call, id, wait).await
+    }
+}
+
+impl Handle for TurnHandle {
+    fn stream(&self, text: &str) {
+        self.progress.extend(text);
+    }
+
+    fn remember(&self, memory: Memory) {
+        self.passage.shared.mailbox.tell(Event::Remembered { turn: self.id, memory });
+    }
+
+    fn count_tokens(&self, tokens: u64) {
+        self.passage.shared.mailbox.tell(Event::Used { conversation: self.conversation.clone(), tokens });
+    }
+
+    fn admit(&self, token: &str) {
+        self.passage.shared.tokens.admit(token, self.passage.clone());
+    }
+}
+
+impl Drop for TurnHandle {
+    fn drop(&mut self) {
+        self.passage.over.cancel();
+        self.passage.shared.tokens.forget_expired();
     }
 }

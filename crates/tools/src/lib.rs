@@ -11,6 +11,7 @@ mod sandbox;
 mod script;
 mod settings;
 mod shell;
+mod specs;
 mod toolbox;
 
 pub use error::ToolError;

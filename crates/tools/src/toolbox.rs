@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput};
+use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput, ToolSpec};
 use serde::Deserialize;
 
 use crate::{
@@ -56,6 +56,19 @@ impl Toolbox {
     /// Names the sandbox in force. The first call blocks while it finds one that works.
     pub fn sandbox(&self) -> Result<&'static str, ToolError> {
         Ok(self.0.sandbox.level()?.name())
+    }
+
+    /// The names of the tools that are built in.
+    pub const BUILT_IN: &[&str] = &[ToolCall::SHELL, ToolCall::READ_FILE];
+
+    /// Every tool here, as a model is offered it.
+    pub async fn specs(&self) -> Vec<ToolSpec> {
+        std::future::ready(crate::specs::built_in()).await
+    }
+
+    /// Like [`Self::describe`], for a call that an outside agent will run itself.
+    pub fn describe_outside(&self, call: &ToolCall, attachments: &Path) -> Result<Described, ToolError> {
+        self.describe(call, attachments)
     }
 
     /// Finds out what a call amounts to, and changes nothing. It blocks on the file system.

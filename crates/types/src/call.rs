@@ -18,6 +18,8 @@ pub struct ToolCall {
 impl ToolCall {
     pub const SHELL: &str = "shell";
     pub const READ_FILE: &str = "read_file";
+    pub const SEND_MESSAGE: &str = "send_message";
+    pub const ASK_PRIMARY: &str = "ask_primary";
 
     pub fn shell(command: &str) -> Self {
         Self { tool: Self::SHELL.into(), args: json!({ "command": command }) }
@@ -26,6 +28,15 @@ impl ToolCall {
     pub fn read_file(path: &str) -> Self {
         Self { tool: Self::READ_FILE.into(), args: json!({ "path": path }) }
     }
+}
+
+/// A tool as a model is offered it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Value,
 }
 
 /// Everything that the gate needs to know about a call, found out beforehand so that deciding touches nothing.
@@ -119,6 +130,8 @@ pub enum ToolOutput {
         name: String,
         bytes: Bytes,
     },
+    /// What any other tool has to say.
+    Text(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

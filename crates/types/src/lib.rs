@@ -13,11 +13,11 @@ pub mod typed;
 pub mod unicode;
 
 pub use action::{Action, REDACTED, Script};
-pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, Touch, Zone};
+pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, ToolSpec, Touch, Zone};
 pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place};
 pub use digest::Digest;
 pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, ThreadId, UserId};
 pub use inbound::{Arrival, Attachment, Author, Incoming, Provenance, Quoted, Sender};
 pub use outbound::{Button, Card, Content, Delivered, Delivery, Field, Outgoing, Parcel, StoredFile, Tone, Verbatim};
 pub use text::{Span, Text, fenced, spelled};
-pub use turn::{Outcome, Prompt, Remark, Resolution, Voice};
+pub use turn::{Memory, Outcome, Prompt, Remark, Resolution, Speaker, Voice};

@@ -1,8 +1,27 @@
 //! What an agent is given for one turn.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Attachment, Identity, Provenance, ToolCall};
+use serde_json::value::RawValue;
+
+use crate::{Attachment, Clearance, Identity, Provenance, ToolCall, fenced};
+
+/// Whose turn it is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Speaker {
+    pub name: String,
+    pub identity: Identity,
+    pub clearance: Clearance,
+}
+
+/// A change to a conversation's history, whose entries only their agent can read.
+#[derive(Debug, Clone)]
+pub enum Memory {
+    Append(Box<RawValue>),
+    Replace(Vec<Box<RawValue>>),
+}
 
 /// Why a turn runs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,6 +43,29 @@ pub struct Resolution {
     pub call: Option<ToolCall>,
     /// The sponsor's reason or words, as written.
     pub words: Option<String>,
+}
+
+/// The outcome as an agent is told it.
+impl fmt::Display for Resolution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.outcome {
+            Outcome::Approved => {
+                "The sponsor approved it, once. Nothing has run yet: make exactly the same call again."
+            }
+            Outcome::AlwaysAllowed => {
+                "The sponsor allows it from now on. Nothing has run yet: make exactly the same call again."
+            }
+            Outcome::Refused => "The sponsor refused. Do not do it in any other way.",
+            Outcome::Answered if self.call.is_none() => "The sponsor has answered. Their words allow nothing new.",
+            Outcome::Answered => {
+                "The sponsor's reply was neither an approval nor a refusal. Nothing ran, and you may ask again."
+            }
+            Outcome::Expired => "The sponsor did not answer in time. Nothing ran.",
+            Outcome::Dropped => "The sponsor could not be reached. Nothing ran.",
+            Outcome::Cancelled => "The question was cancelled. Nothing ran.",
+        })?;
+        self.words.as_ref().map_or(Ok(()), |words| write!(f, " They said:\n{}", fenced(words)))
+    }
 }
 
 /// How a question closed.

@@ -1,25 +1,28 @@
-//! `[agents.*]`.
+//! `[agents.*]`: the keys that every agent has. The rest are its kind's.
 
 use std::path::PathBuf;
 
-use countersign_agent::{Agent, Commands};
-use countersign_core::{AgentSettings, BadPattern, Role, Settings, Who};
-use countersign_gateway::Folders;
-use countersign_tools::{Grounds, SandboxChoice, resolve};
+use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
+use countersign_gateway::{Folders, OWN_TOOLS};
+use countersign_tools::{Grounds, SandboxChoice, Toolbox, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId};
+use secrecy::SecretString;
 use serde::Deserialize;
-use toml::Spanned;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
 
 use super::{
-    Named, Source,
+    Named, Reading, Source,
+    kinds::{Build, Kind},
     people::{PersonEntry, on_known_channel},
     secret::Keyring,
     source::{Mistake, suggest},
 };
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as [agents.ops]")]
-pub(super) struct AgentEntry {
+struct AgentEntry {
     kind: Kind,
     sponsor: Option<Spanned<String>>,
     reports_to: Option<Spanned<String>>,
@@ -35,12 +38,48 @@ pub(super) struct AgentEntry {
     sandbox: SandboxChoice,
     #[serde(default)]
     env: Vec<Spanned<String>>,
+    tools: Option<Vec<Spanned<String>>>,
+    #[serde(default)]
+    review: Review,
+    #[serde(default)]
+    daily_tokens: TokenCaps,
+    token: Option<SecretString>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Commands,
+pub(super) const COMMON_KEYS: [&str; 15] = [
+    "kind",
+    "sponsor",
+    "reports_to",
+    "folder",
+    "shared",
+    "instructions",
+    "notes",
+    "allow",
+    "deny",
+    "sandbox",
+    "env",
+    "tools",
+    "review",
+    "daily_tokens",
+    "token",
+];
+
+/// Reads one agent's table.
+pub(super) fn read(
+    key: &Spanned<String>,
+    keys: DeTable,
+    people: &Named<PersonEntry>,
+    settings: &Settings,
+    reading: &mut Reading,
+) -> Result<(AgentSettings, AgentConfig), Mistake> {
+    let (mut common, own): (DeTable, DeTable) =
+        keys.into_iter().partition(|(key, _)| COMMON_KEYS.contains(&key.get_ref().as_ref()));
+    if let Some(token) = common.get_mut("token") {
+        reading.keyring.resolve(token, reading.source)?;
+    }
+    let entry = AgentEntry::deserialize(ValueDeserializer::from(Spanned::new(key.span(), DeValue::Table(common))))?;
+    let build = entry.kind.read(Spanned::new(key.span(), own), reading)?;
+    entry.read(key, build, people, settings, reading)
 }
 
 #[derive(Deserialize)]
@@ -58,7 +97,8 @@ struct Denial {
 
 pub(crate) struct AgentConfig {
     pub(crate) name: AgentName,
-    pub(crate) agent: Box<dyn Agent>,
+    pub(crate) build: Build,
+    pub(crate) token: Option<SecretString>,
     pub(crate) grounds: Grounds,
     pub(crate) sandbox: SandboxChoice,
     /// Where the file chooses its folder.
@@ -67,18 +107,15 @@ pub(crate) struct AgentConfig {
 }
 
 impl AgentEntry {
-    pub(super) fn read(
-        &self,
+    fn read(
+        self,
         key: &Spanned<String>,
+        build: Build,
         people: &Named<PersonEntry>,
         settings: &Settings,
-        source: &Source,
-        folders: &Folders,
+        reading: &Reading,
     ) -> Result<(AgentSettings, AgentConfig), Mistake> {
         let name = AgentName::new(key.get_ref());
-        let agent: Box<dyn Agent> = match self.kind {
-            Kind::Commands => Box::new(Commands),
-        };
         let sponsor = self.sponsor(key, people, settings)?;
         let allow = self.allow.iter().map(|rule| Ok((who(&rule.who, settings)?, pattern(&rule.shell)?)));
         let decisions = AgentSettings {
@@ -89,14 +126,29 @@ impl AgentEntry {
                 .map(|chat| reports_chat(chat, sponsor.as_ref(), settings))
                 .transpose()?,
             sponsor,
-            tools: agent.tools(),
-            converses: agent.converses(),
+            tools: self.tools()?,
+            review: self.review,
+            caps: self.daily_tokens,
+            converses: self.kind != Kind::Commands,
             allow: allow.collect::<Result<_, Mistake>>()?,
             deny: self.deny.iter().map(|rule| pattern(&rule.shell)).collect::<Result<_, _>>()?,
         };
         let folder_key = Spanned::new(self.folder.as_ref().map_or(key.span(), Spanned::span), ());
-        let grounds = self.grounds(&name, source, folders)?;
-        Ok((decisions, AgentConfig { name, agent, grounds, sandbox: self.sandbox, folder_key, env: self.env.clone() }))
+        let grounds = self.grounds(&name, reading.source, reading.folders)?;
+        Ok((
+            decisions,
+            AgentConfig { name, build, token: self.token, grounds, sandbox: self.sandbox, folder_key, env: self.env },
+        ))
+    }
+
+    fn tools(&self) -> Result<Vec<String>, Mistake> {
+        let all = || Toolbox::BUILT_IN.iter().copied().chain(OWN_TOOLS);
+        let Some(given) = &self.tools else { return Ok(all().map(String::from).collect()) };
+        let known = |tool: &Spanned<String>| {
+            let found = all().find(|name| name == tool.get_ref()).map(String::from);
+            found.ok_or_else(|| Mistake::at(tool, "there is no such tool", suggest(tool.get_ref(), all())))
+        };
+        given.iter().map(known).collect()
     }
 
     fn sponsor(

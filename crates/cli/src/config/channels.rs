@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_channel::{Channel, Site};
 use countersign_core::{ChannelSettings, Limits, Role};
-use countersign_gateway::Folders;
 use countersign_types::ChannelName;
 use serde::de::DeserializeOwned;
 use toml::{
@@ -13,8 +12,7 @@ use toml::{
 };
 
 use super::{
-    Source,
-    secret::Keyring,
+    Reading,
     source::{Mistake, suggest},
 };
 use crate::platforms::{KINDS, Kind, Unbuildable};
@@ -30,42 +28,34 @@ pub(super) struct ChannelConfig {
 }
 
 pub(super) fn read(
-    section: Option<Spanned<DeValue>>,
-    source: &Source,
+    tables: Vec<(Spanned<String>, DeTable)>,
     limits: &Limits,
-    folders: &Folders,
-    keyring: &mut Keyring,
+    reading: &mut Reading,
 ) -> Result<Channels, Mistake> {
-    let Some(DeValue::Table(section)) = section.map(Spanned::into_inner) else { return Ok(Channels::new()) };
     let mut channels = Channels::new();
-    for (name, entry) in section {
-        let DeValue::Table(mut keys) = entry.into_inner() else {
-            return Err(Mistake::at(
-                &name,
-                "this is not a channel",
-                "put a channel's keys under a heading such as [channels.telegram]",
-            ));
-        };
+    for (name, mut keys) in tables {
         let kind =
             kind(&mut keys)?.ok_or_else(|| Mistake::at(&name, "`kind` is missing", suggest("", kind_names())))?;
         let paced = take(&mut keys, "pace")?.is_none_or(Spanned::into_inner);
         let members_are = members_are(&mut keys, kind)?;
         for (_, value) in keys.iter_mut().filter(|(key, _)| kind.secrets.contains(&key.get_ref().as_ref())) {
-            keyring.resolve(value, source)?;
+            reading.keyring.resolve(value, reading.source)?;
         }
         let site = Site {
             name: ChannelName::new(name.get_ref()),
             admits_members: members_are.is_some(),
             body_limit: limits.body.as_u64().try_into().unwrap_or(usize::MAX),
             attachment_limit: limits.attachment.as_u64(),
-            spool: folders.spool(),
+            spool: reading.folders.spool(),
         };
         let own_keys = ValueDeserializer::from(Spanned::new(name.span(), DeValue::Table(keys.clone())));
         let channel = (kind.build)(site, own_keys, paced).map_err(|error| match error {
             Unbuildable::Unreadable(error) => Mistake::from_toml(&error, &COMMON_KEYS),
-            Unbuildable::Refused(bad) => {
-                Mistake::at(keys.get_key_value(bad.key).map_or(&name, |(key, _)| key), bad.problem, bad.fix)
-            }
+            Unbuildable::Refused(bad) => Mistake::at(
+                &Spanned::new(keys.get(bad.key).map_or(name.span(), Spanned::span), ()),
+                bad.problem,
+                bad.fix,
+            ),
         })?;
         let traits = channel.traits();
         let settings =

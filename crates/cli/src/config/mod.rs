@@ -2,6 +2,7 @@
 
 mod agents;
 mod channels;
+mod kinds;
 mod people;
 mod secret;
 mod source;
@@ -22,15 +23,18 @@ use etcetera::BaseStrategy;
 use indexmap::IndexMap;
 use secrecy::SecretString;
 use serde::{Deserialize, de::IgnoredAny};
-use toml::Spanned;
+use toml::{
+    Spanned,
+    de::{DeString, DeTable, DeValue},
+};
 
-pub(crate) use self::source::Source;
 use self::{
-    agents::{AgentConfig, AgentEntry},
+    agents::AgentConfig,
     people::PersonEntry,
     secret::Keyring,
     source::{ConfigError, Mistake},
 };
+pub(crate) use self::{kinds::Surroundings, source::Source};
 use crate::platforms::KINDS;
 
 #[derive(clap::Args)]
@@ -88,16 +92,39 @@ fn from_environment() -> Option<Source> {
 /// A table of things that the admin names, in the file's order.
 type Named<T> = IndexMap<Spanned<String>, T>;
 
+/// What every part of a file is read with.
+struct Reading<'a> {
+    source: &'a Source,
+    folders: &'a Folders,
+    keyring: &'a mut Keyring,
+}
+
+/// A section whose tables are read key by key, because their keys depend on their kind or hold secrets.
+fn tables<'i>(document: &mut DeTable<'i>, section: &str) -> Result<Vec<(Spanned<String>, DeTable<'i>)>, Mistake> {
+    let Some(DeValue::Table(entries)) = document.remove(section).map(Spanned::into_inner) else {
+        return Ok(Vec::new());
+    };
+    let table = |(name, entry): (Spanned<DeString>, Spanned<DeValue<'i>>)| match entry.into_inner() {
+        _ if !is_name(name.get_ref()) => Err(Mistake::at(&name, "this cannot be a name", NAME_RULE)),
+        DeValue::Table(keys) => Ok((Spanned::new(name.span(), name.into_inner().into()), keys)),
+        _ => Err(Mistake::at(
+            &name,
+            "this key belongs to nothing",
+            format!("put it under a heading such as [{section}.NAME]"),
+        )),
+    };
+    entries.into_iter().map(table).collect()
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     #[serde(default)]
     people: Named<PersonEntry>,
-    /// Each is read by its own adapter.
     #[serde(default)]
     channels: Named<IgnoredAny>,
     #[serde(default)]
-    agents: Named<AgentEntry>,
+    agents: Named<IgnoredAny>,
     #[serde(default)]
     timeouts: Timeouts,
     #[serde(default)]
@@ -138,10 +165,9 @@ pub(crate) fn load(sources: &[Source], data_dir: &Path) -> Result<Vec<WorkspaceC
 }
 
 fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<WorkspaceConfig, Mistake> {
-    let mut document = toml::de::DeTable::parse(source.text())?;
+    let mut document = DeTable::parse(source.text())?;
     let file = File::deserialize(toml::de::Deserializer::from(document.clone()))?;
-    let names = file.people.keys().chain(file.channels.keys()).chain(file.agents.keys());
-    if let Some(name) = names.into_iter().find(|name| !is_name(name.get_ref())) {
+    if let Some(name) = file.people.keys().find(|name| !is_name(name.get_ref())) {
         return Err(Mistake::at(name, "this cannot be a name", NAME_RULE));
     }
     if file.channels.is_empty() {
@@ -158,7 +184,8 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
     }
 
     let folders = Folders(data_dir.join(source.workspace()));
-    let channels = channels::read(document.get_mut().remove("channels"), source, &file.limits, &folders, keyring)?;
+    let mut reading = Reading { source, folders: &folders, keyring };
+    let channels = channels::read(tables(document.get_mut(), "channels")?, &file.limits, &mut reading)?;
     let mut settings = Settings {
         people: people::read(&file.people, &channels)?,
         channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings)).collect(),
@@ -167,8 +194,8 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         limits: file.limits,
     };
     let mut agents = Vec::new();
-    for (name, entry) in &file.agents {
-        let (decisions, agent) = entry.read(name, &file.people, &settings, source, &folders)?;
+    for (name, keys) in tables(document.get_mut(), "agents")? {
+        let (decisions, agent) = agents::read(&name, keys, &file.people, &settings, &mut reading)?;
         settings.agents.push(decisions);
         agents.push(agent);
     }

@@ -1,6 +1,6 @@
 //! From a question being raised to its closing, and what follows from that.
 
-use countersign_types::{Identity, Incoming, Outcome, Prompt, Resolution};
+use countersign_types::{Identity, Incoming, Outcome, Resolution};
 
 use super::{
     Workspace,
@@ -8,7 +8,7 @@ use super::{
     turns::to_asker,
 };
 use crate::{
-    Who,
+    Order, Who,
     audit::{Entry, Kind},
     conversations::Origin,
     gate::{Cover, Grant, GrantId, RuleId},
@@ -31,8 +31,8 @@ impl Workspace {
     ) -> bool {
         let question = self.questions.raise(step, &mut self.rng, origin, subject, self.settings.timeouts.delivery);
         let detail = match &question.subject {
-            Subject::Permission(_) => "permission",
-            Subject::Decision { question, .. } => question,
+            Subject::Action(proposal) => proposal.ground.into(),
+            Subject::Decision { question, .. } => question.as_str(),
         };
         Entry { question: Some(&question.id), by, detail: Some(detail), ..Entry::about(Kind::Asked, &question.origin) }
             .record(step);
@@ -52,9 +52,12 @@ impl Workspace {
         let explanation = match self.questions.waiting(&answer.id) {
             Some(question) if !may_answer(question) => wording::not_yours_to_answer(),
             Some(question) if answer.words.is_empty() => wording::how_to_answer(question),
+            Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && question.subject.is_confirmation() => {
+                wording::no_always(question)
+            }
             Some(question) => {
                 let (outcome, words) = match question.subject {
-                    Subject::Permission(_) => answer.on_action(),
+                    Subject::Action(_) => answer.on_action(),
                     Subject::Decision { .. } => (Outcome::Answered, Some(answer.words)),
                 };
                 if let Some(question) = self.questions.take(step.records, &answer.id) {
@@ -127,9 +130,10 @@ impl Workspace {
         if outcome != Outcome::Cancelled {
             let call = proposal.map(|proposal| proposal.call.clone());
             let resolution = Resolution { outcome, call, words: words.map(String::from) };
-            self.conversations.enqueue(step, origin.clone(), Prompt::Resolved(resolution), None);
+            self.conversations.enqueue_outcome(step, origin.clone(), question.subject.digest(), resolution);
             self.advance(step, &origin.conversation);
         }
+        step.orders.push(Order::Closed(origin.conversation.clone()));
         let closed = Closed { question, outcome };
         self.settle_cards(step, &closed, answer, &rules);
         closed.remember(step);
@@ -144,7 +148,7 @@ impl Workspace {
             digest: proposal.digest,
             given_by: answer.identity(),
             given_in: answer.chat.clone(),
-            expires_at: step.after(self.settings.timeouts.permission_grant),
+            expires_at: step.after(proposal.ground.grant_life(&self.settings.timeouts)),
         };
         Entry {
             question: Some(&grant.question),

@@ -1,81 +1,159 @@
-//! From a turn's call to a permit, a refusal or a question.
+//! From an agent's call to a permit, a refusal or a question.
 
 use std::sync::Arc;
 
 use countersign_types::{
-    Clearance, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order, unicode::one_line,
+    Action, Content, Described, Digest, Effect, Identity, Place, Prompt, Provenance, RoomId, ToolCall, typed::run_order,
 };
+use serde_json::json;
 
-use super::{Workspace, turns::to_asker};
+use super::Workspace;
 use crate::{
-    Permit, Role, TurnId, Verdict,
+    Caller, Conversation, Intent, Permit, Receipt, Verdict,
     audit::{Entry, Kind},
-    conversations::{Scope, Turn},
-    gate::{self, Facts, Leave, Ruling},
-    people::{Person, Sponsor},
-    questions::{Proposal, Subject},
+    conversations::{Origin, RequestId, Turn, token_chat},
+    gate::{self, Check, Facts, Leave, Refusal, Ruling},
+    people::Person,
+    post::{Address, Letter},
+    questions::Proposal,
     step::Step,
     wording::{self, Obstacle},
 };
 
-const REASON_CHARS: usize = 300;
-const CHOICE_CHARS: usize = 100;
-const MOST_CHOICES: usize = 10;
+/// A caller, with the rights that they have at this moment.
+pub(super) struct Calling {
+    pub(super) origin: Origin,
+    pub(super) speaker: Person,
+    /// A token has none.
+    pub(super) turn: Option<Turn>,
+}
+
+impl From<Obstacle> for Verdict {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Refuse(wording::obstructed(obstacle))
+    }
+}
 
 impl Workspace {
     pub(super) fn called(
         &mut self,
         step: &mut Step,
-        turn: TurnId,
+        caller: &Caller,
+        intent: &Intent,
         call: ToolCall,
         described: Described,
-        reason: Option<&str>,
     ) -> Verdict {
-        let (turn, speaker) = match self.count_call(step, turn) {
-            Ok(caller) => caller,
-            Err(obstacle) => return Verdict::Refuse(wording::obstructed(obstacle)),
+        let calling = match self.identify(step, caller) {
+            Ok(calling) => calling,
+            Err(obstacle) => return obstacle.into(),
         };
+        let Intent::Check { id: Some(id) } = intent else { return self.judge(step, &calling, intent, call, described) };
+        let conversation = &calling.origin.conversation;
+        let digest = Digest::of_json(json!([call, described.action]));
+        match Check::recall(step.records, conversation, id) {
+            Some(check) if check.call != digest => Obstacle::IdReused.into(),
+            Some(Check { decision: Some(decision), .. }) => decision.map_or_else(Verdict::Refuse, |()| Verdict::Allow),
+            _ => {
+                let verdict = self.judge(step, &calling, intent, call, described);
+                let decision = match &verdict {
+                    Verdict::Allow => Some(Ok(())),
+                    Verdict::Refuse(reason) => Some(Err(reason.clone())),
+                    _ => None,
+                };
+                Check { call: digest, decision }.remember(step, conversation, id);
+                verdict
+            }
+        }
+    }
+
+    /// Rights are looked up on every call, so that a changed role applies to a running turn.
+    pub(super) fn identify(&mut self, step: &mut Step, caller: &Caller) -> Result<Calling, Obstacle> {
+        match caller {
+            Caller::Turn(id) => {
+                self.conversations.update(step.records, *id, |turn| turn.calls += 1);
+                let turn = self.conversations.turn(*id).ok_or(Obstacle::TurnOver)?;
+                let limit = self.settings.limits.calls_per_turn;
+                if turn.calls > limit {
+                    return Err(Obstacle::CallsPerTurn(limit));
+                }
+                let speaker = self.asker(&turn.origin).ok_or(Obstacle::TurnOver)?;
+                Ok(Calling { origin: turn.origin.clone(), speaker, turn: Some(turn.clone()) })
+            }
+            Caller::Token(agent) => {
+                let speaker = self.sponsor_of(agent).ok_or(Obstacle::NoSponsor)?.person;
+                let origin = Origin {
+                    request: RequestId(step.serial()),
+                    conversation: Conversation {
+                        agent: agent.clone(),
+                        chat: token_chat(agent),
+                        person: speaker.id.clone(),
+                    },
+                    identity: speaker.identity.clone(),
+                    name: speaker.name.clone(),
+                    chat_name: None,
+                    message: None,
+                };
+                Ok(Calling { origin, speaker, turn: None })
+            }
+        }
+    }
+
+    fn judge(
+        &mut self,
+        step: &mut Step,
+        calling: &Calling,
+        intent: &Intent,
+        call: ToolCall,
+        described: Described,
+    ) -> Verdict {
         let settings = Arc::clone(&self.settings);
-        let conversation = &turn.origin.conversation;
-        let Some(agent) = settings.agent(&conversation.agent) else {
-            return Verdict::Refuse(wording::obstructed(Obstacle::TurnOver));
-        };
+        let conversation = &calling.origin.conversation;
+        let Some(agent) = settings.agent(&conversation.agent) else { return Obstacle::TurnOver.into() };
         let digest = described.action.digest();
-        let sponsor = self.people.sponsors(&speaker.id, agent);
-        let clearance = Clearance { sponsor, notes: sponsor && conversation.chat.is_direct() };
+        let runs_outside = matches!(intent, Intent::Check { .. });
+        let outcome =
+            self.conversations.collect(step.records, conversation, digest).filter(|told| !told.outcome.allows());
         let ruling = gate::decide(&Facts {
             agent,
-            tool: &call.tool,
+            // An outside agent has tools of its own, each of whose calls goes to a person.
+            has_tool: agent.has_tool(&call.tool) || runs_outside && described.effect == Effect::Visible,
             described: &described,
-            role: speaker.role,
-            clearance,
-            rule: self.rules.covering(agent, &speaker, &call.tool, &described, digest),
+            role: calling.speaker.role,
+            clearance: self.clearance(conversation),
+            rule: self.rules.covering(agent, &calling.speaker, &call.tool, &described, digest),
             grant: self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id),
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
-            refused: self.noes.holds(conversation, digest),
-            dictated: self.was_dictated(&turn, &call, &described),
+            refused: outcome.is_some() || self.noes.holds(conversation, digest),
+            dictated: calling.turn.as_ref().is_some_and(|turn| self.was_dictated(turn, &call, &described.action)),
         });
 
         let Described { action, effect, shell, .. } = described;
         let entry =
-            Entry { action: Some(&action), step: Some(ruling.step()), ..Entry::about(Kind::Decided, &turn.origin) };
-        match ruling {
-            Ruling::Allow(leave) => {
-                self.allow(step, &turn, leave, entry);
-                self.conversations.update(step.records, turn.id, |turn| {
-                    turn.running += 1;
-                    turn.started.extend((effect != Effect::Read).then(|| action.quote()));
-                });
-                Verdict::Run(Permit { action, effect, clearance })
+            Entry { action: Some(&action), step: Some(ruling.step()), ..Entry::about(Kind::Decided, &calling.origin) };
+        match (ruling, outcome) {
+            (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
+            (Ruling::Allow(leave), _) => {
+                let receipt = self.allow(step, calling, leave, entry, runs_outside);
+                if let Some(turn) = receipt.turn {
+                    self.conversations.update(step.records, turn, |turn| {
+                        turn.running += usize::from(!runs_outside);
+                        turn.started.extend((effect != Effect::Read).then(|| action.quote()));
+                    });
+                }
+                let clearance = self.clearance(conversation);
+                if runs_outside { Verdict::Allow } else { Verdict::Run(Permit { action, effect, clearance, receipt }) }
             }
-            Ruling::Refuse(refusal) => refuse(step, entry, wording::refused(&refusal)),
-            Ruling::AlreadyAsked(question) => {
+            (Ruling::Refuse(Refusal::StillNo), Some(outcome)) => {
+                refuse(step, entry, self.questions.mask(&outcome.to_string()))
+            }
+            (Ruling::Refuse(refusal), _) => refuse(step, entry, wording::refused(&refusal)),
+            (Ruling::AlreadyAsked(question), _) => {
                 Entry { decision: Some("wait"), question: Some(&question), ..entry }.record(step);
-                self.tell_to_wait(step, &turn, true);
+                self.tell_to_wait(step, calling, true);
                 Verdict::Wait(wording::awaiting(&action, None))
             }
-            Ruling::AskPermission => {
-                let sponsor = match self.room_to_ask(step, &turn, &speaker) {
+            (Ruling::Ask(ground), _) => {
+                let sponsor = match self.room_to_ask(step, calling) {
                     Ok(sponsor) => sponsor,
                     Err(obstacle) => {
                         return refuse(step, Entry { step: Some("limit"), ..entry }, wording::obstructed(obstacle));
@@ -84,130 +162,61 @@ impl Workspace {
                 Entry { decision: Some("wait"), ..entry }.record(step);
                 let approved = self.grants.held_by(conversation).last().map(|grant| &grant.action);
                 let verdict = Verdict::Wait(wording::awaiting(&action, approved));
-                let reason = reason.map(|reason| one_line(&self.questions.mask(reason), REASON_CHARS));
-                let sandbox = shell.map(|shell| shell.sandbox.into());
-                let proposal = Proposal { call, action, digest, reason, sandbox };
-                self.ask(step, &turn, &sponsor, Subject::Permission(Box::new(proposal)));
+                let sandbox = shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into());
+                let proposal = Proposal { ground, call, action, digest, reason: self.reason_in(intent), sandbox };
+                self.ask(step, calling, &sponsor, proposal.into());
                 verdict
             }
         }
     }
 
-    pub(super) fn consulted(&mut self, step: &mut Step, turn: TurnId, question: &str, choices: &[String]) -> Verdict {
-        self.consult(step, turn, question, choices)
-            .unwrap_or_else(|obstacle| Verdict::Refuse(wording::obstructed(obstacle)))
-    }
-
-    fn consult(
-        &mut self,
-        step: &mut Step,
-        turn: TurnId,
-        question: &str,
-        choices: &[String],
-    ) -> Result<Verdict, Obstacle> {
-        let (turn, speaker) = self.count_call(step, turn)?;
-        let limit = self.settings.limits.action;
-        if question.trim().is_empty() || question.len() as u64 > limit.as_u64() || choices.len() > MOST_CHOICES {
-            return Err(Obstacle::Unaskable { limit, choices: MOST_CHOICES });
-        }
-        let question = self.questions.mask(question);
-        if self.questions.about(&turn.origin.conversation, Digest::of(&question)).is_some() {
-            self.tell_to_wait(step, &turn, true);
-        } else {
-            let sponsor = self.room_to_ask(step, &turn, &speaker)?;
-            let choices = choices.iter().map(|choice| one_line(&self.questions.mask(choice), CHOICE_CHARS));
-            let choices = choices.filter(|choice| !choice.is_empty()).collect();
-            self.ask(step, &turn, &sponsor, Subject::Decision { question, choices });
-        }
-        Ok(Verdict::Wait(wording::awaiting_decision()))
-    }
-
-    pub(super) fn ran(&mut self, step: &mut Step, id: TurnId, result: &str) {
-        if let Some(turn) = self.conversations.turn(id).filter(|turn| turn.running > 0) {
-            Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &turn.origin) }.record(step);
-            self.conversations.update(step.records, id, |turn| turn.running -= 1);
-        }
-    }
-
-    /// Rights are looked up on every call, so that a changed role applies to a running turn.
-    fn count_call(&mut self, step: &mut Step, id: TurnId) -> Result<(Turn, Person), Obstacle> {
-        self.conversations.update(step.records, id, |turn| turn.calls += 1);
-        let turn = self.conversations.turn(id).ok_or(Obstacle::TurnOver)?;
-        let limit = self.settings.limits.calls_per_turn;
-        if turn.calls > limit {
-            return Err(Obstacle::CallsPerTurn(limit));
-        }
-        Ok((turn.clone(), self.asker(&turn.origin).ok_or(Obstacle::TurnOver)?))
-    }
-
     /// One `run` covers one run.
-    fn was_dictated(&self, turn: &Turn, call: &ToolCall, described: &Described) -> bool {
+    fn was_dictated(&self, turn: &Turn, call: &ToolCall, action: &Action) -> bool {
         let dictations = self.conversations.inputs_of(turn).filter(|input| match &input.prompt {
             Prompt::Message { text, provenance: Provenance::Own, .. } => {
                 run_order(text).is_some_and(|command| ToolCall::shell(&command) == *call)
             }
             _ => false,
         });
-        let command = described.action.quote();
+        let command = action.quote();
         dictations.count() > turn.started.iter().filter(|&started| *started == command).count()
     }
 
-    fn allow(&mut self, step: &mut Step, turn: &Turn, leave: Leave, entry: Entry) {
+    /// A run on a grant belongs to the request that won it.
+    fn allow(&mut self, step: &mut Step, calling: &Calling, leave: Leave, entry: Entry, runs_outside: bool) -> Receipt {
         let (rule, grant) = match leave {
             Leave::Rule(rule) => (Some(rule), None),
             Leave::Grant(grant) => (None, self.grants.spend(step.records, grant)),
-            Leave::Effect | Leave::Dictated => (None, None),
+            Leave::Effect | Leave::Dictated | Leave::Unreviewed => (None, None),
         };
         let (question, by) = grant.as_ref().map(|grant| (&grant.question, &grant.given_by)).unzip();
-        Entry { decision: Some("allow"), rule, question, by, ..entry }.record(step);
-        Entry { question, ..Entry::about(Kind::RunStarted, &turn.origin) }.record(step);
+        let origin = grant.as_ref().map_or(&calling.origin, |grant| &grant.origin);
+        Entry { request: Some(origin.request), decision: Some("allow"), rule, question, by, ..entry }.record(step);
+        if !runs_outside {
+            Entry { question, ..Entry::about(Kind::RunStarted, origin) }.record(step);
+        }
+        Receipt { origin: Box::new(origin.clone()), turn: calling.turn.as_ref().map(|turn| turn.id) }
     }
 
-    /// The sponsor, if the limits leave room for one more question from this speaker.
-    fn room_to_ask(&mut self, step: &Step, turn: &Turn, speaker: &Person) -> Result<Sponsor, Obstacle> {
-        let limits = self.settings.limits;
-        let sponsor = self.sponsor_of(&turn.origin.conversation.agent).ok_or(Obstacle::NoSponsor)?;
-        let waiting = self.questions.count_in(Scope::Person(speaker.id.clone()));
-        if turn.questions >= limits.questions_per_turn {
-            Err(Obstacle::QuestionsPerTurn(limits.questions_per_turn))
-        } else if speaker.id != sponsor.person.id && waiting >= limits.waiting_questions {
-            Err(Obstacle::WaitingQuestions(limits.waiting_questions))
-        } else if speaker.role == Role::Guest
-            && !self.door.may_disturb(step, &sponsor.person.id, limits.notices_per_hour)
-        {
-            Err(Obstacle::NoticesPerHour(limits.notices_per_hour))
-        } else {
-            Ok(sponsor)
+    /// A turn that has ended has already accounted for its runs.
+    pub(super) fn ran(&mut self, step: &mut Step, receipt: &Receipt, result: &str) {
+        if let Some(turn) = receipt.turn {
+            if self.conversations.turn(turn).is_none_or(|turn| turn.running == 0) {
+                return;
+            }
+            self.conversations.update(step.records, turn, |turn| turn.running -= 1);
         }
+        Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &receipt.origin) }.record(step);
     }
 
-    fn ask(&mut self, step: &mut Step, turn: &Turn, sponsor: &Sponsor, subject: Subject) {
-        self.conversations.update(step.records, turn.id, |turn| turn.questions += 1);
-        if self.raise(step, turn.origin.clone(), subject, sponsor, None) {
-            self.tell_to_wait(step, turn, false);
-        } else {
-            self.yield_turn(step, turn);
+    pub(super) fn posted(&mut self, step: &mut Step, receipt: &Receipt, to: Identity, markdown: String) {
+        let mut address = Address { chat: to.direct_chat(), user: to.user.clone() };
+        if self.people.find(&to).is_none() {
+            address.chat.place = Place::Room(RoomId::new(to.user));
+            address = Address { chat: self.post.moves.first(address.chat), user: receipt.origin.identity.user.clone() };
         }
-    }
-
-    fn tell_to_wait(&mut self, step: &mut Step, turn: &Turn, again: bool) {
-        let origin = &turn.origin;
-        let sponsor = self.sponsor_of(&origin.conversation.agent).filter(|sponsor| sponsor.reports != origin.address());
-        if let Some(Sponsor { person, reports }) = sponsor.filter(|_| !turn.told_to_wait) {
-            let notice =
-                wording::asked(&person, again, self.reach(&reports.chat), self.reach(&origin.conversation.chat));
-            self.post.send(step, to_asker(origin, notice));
-        }
-        self.yield_turn(step, turn);
-    }
-
-    /// An agent with no model has nothing to add, so its turn ends in the commit that asks.
-    fn yield_turn(&mut self, step: &mut Step, turn: &Turn) {
-        if self.converses(&turn.origin.conversation) {
-            self.conversations.update(step.records, turn.id, |turn| turn.told_to_wait = true);
-        } else {
-            self.finish(step, turn.id, None);
-        }
+        let queued = self.post.send(step, Letter::new(address, Content::Markdown(markdown)));
+        self.ran(step, receipt, if queued { "queued for sending" } else { "too many messages were already held" });
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     inbound::{Heard, reply, sender_of},
 };
 use crate::{
+    AgentSettings,
     command::Command,
     conversations::Scope,
     people::Sponsor,
@@ -40,6 +41,7 @@ impl Workspace {
             Command::Rules => self.list_rules(step, heard),
             Command::Allow => Some(self.add_rule(step, heard, arguments)),
             Command::Revoke => Some(self.revoke(step, heard, arguments)),
+            Command::Usage => self.list_usage(step, heard),
             Command::People => self.list_people(step, heard),
             Command::Role => Some(self.change_role(step, heard, arguments)),
         };
@@ -79,6 +81,21 @@ impl Workspace {
     ) -> Option<Text> {
         self.post.send(step, Letter::new(sponsor.reports.clone(), listing));
         (sponsor.reports != sender_of(heard.message)).then(wording::sent_to_reports)
+    }
+
+    pub(super) fn report_on_each_agent(
+        &mut self,
+        step: &mut Step,
+        heard: &Heard,
+        listing: impl Fn(&Self, &mut Step, &AgentSettings) -> Text,
+    ) -> Option<Text> {
+        let mut pointer = None;
+        for name in self.sponsored_by(&heard.person.id) {
+            let Some((agent, sponsor)) = self.settings.agent(&name).zip(self.sponsor_of(&name)) else { continue };
+            let listing = listing(self, step, agent);
+            pointer = self.report(step, heard, &sponsor, listing).or(pointer);
+        }
+        pointer
     }
 
     fn pending(&mut self, step: &mut Step, heard: &Heard) -> Option<Text> {

@@ -4,6 +4,7 @@ use countersign_types::{Chat, Delivered, DeliveryId, Incoming, Outcome};
 
 use super::{Workspace, inbound::reply};
 use crate::{
+    conversations::is_token,
     gate::RuleId,
     post::{Address, Envelope, Letter},
     questions::{Closed, Question, Shown},
@@ -13,7 +14,7 @@ use crate::{
 
 impl Workspace {
     pub(super) fn reach(&self, chat: &Chat) -> Reach {
-        if self.settings.channel(&chat.channel).pushes { Reach::AtOnce } else { Reach::Held }
+        if !is_token(chat) && self.settings.channel(&chat.channel).pushes { Reach::AtOnce } else { Reach::Held }
     }
 
     /// Returns `false` if there is no room to hold it.
@@ -67,6 +68,11 @@ impl Workspace {
         let Some(envelope) = self.post.settle(step.records, id) else { return };
         let messages = match result {
             Delivered::Sent(messages) => messages,
+            // Its draft may have been deleted, which must not cost the reply.
+            Delivered::Rejected(_) if envelope.letter.replaces_draft() => {
+                self.post.send(step, Letter { replaces: None, ..envelope.letter });
+                return;
+            }
             Delivered::Rejected(reason) => return self.undelivered(step, &envelope, &reason),
         };
         let Letter { to, card: Some(question), .. } = envelope.letter else { return };

@@ -1,6 +1,7 @@
 //! How each event moves through the modules that own the state. Each file here is one kind of journey.
 
 mod answers;
+mod asking;
 mod calls;
 mod commands;
 mod delivery;
@@ -9,6 +10,7 @@ mod inbound;
 mod rules;
 mod stopping;
 mod turns;
+mod usage;
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -22,8 +24,8 @@ use crate::{
     albums::Albums,
     audit::{self, Entry, Kind},
     conversations::Conversations,
-    gate::{Grants, Noes, Rules},
-    marks,
+    gate::{Check, Grants, Noes, Rules},
+    history, marks,
     people::{Codes, Door, People, Sponsor, Stranger},
     post::Post,
     questions::{Closed, Questions},
@@ -107,15 +109,18 @@ impl Workspace {
             Event::Marked { channel, name, value } => marks::set(step.records, channel, name, value),
             Event::Requested { ticket, message, wait } => self.requested(step, ticket, *message, wait),
             Event::RequestEnded { ticket, responded } => self.post.end_request(step, ticket, responded),
-            Event::Called { ticket, turn, call, described, reason } => {
-                let verdict = self.called(step, turn, call, *described, reason.as_deref());
+            Event::Called { ticket, caller, intent, call, described } => {
+                let verdict = self.called(step, &caller, &intent, call, *described);
                 step.orders.push(Order::Verdict(ticket, verdict));
             }
-            Event::Consulted { ticket, turn, question, choices } => {
-                let verdict = self.consulted(step, turn, &question, &choices);
+            Event::Consulted { ticket, caller, question, choices } => {
+                let verdict = self.consulted(step, &caller, &question, &choices);
                 step.orders.push(Order::Verdict(ticket, verdict));
             }
-            Event::Ran { turn, result } => self.ran(step, turn, &result),
+            Event::Ran { receipt, result } => self.ran(step, &receipt, &result),
+            Event::Posted { receipt, to, markdown } => self.posted(step, &receipt, to, markdown),
+            Event::Remembered { turn, memory } => self.remembered(step, turn, memory),
+            Event::Used { conversation, tokens } => self.used(step, &conversation, tokens),
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
             Event::Delivered { id, result } => self.delivered(step, id, result),
             Event::Tick => self.prune_if_due(step),
@@ -139,6 +144,7 @@ impl Workspace {
 
     fn pass_deadlines(&mut self, step: &mut Step) {
         self.noes.lift_lapsed(step);
+        self.conversations.drop_uncollected(step);
         while let Some(rule) = self.rules.take_due(step) {
             rules::record_end(step, &rule, None);
         }
@@ -162,7 +168,16 @@ impl Workspace {
     fn prune_if_due(&mut self, step: &mut Step) {
         if step.now >= self.prune_at {
             let audit = audit::prune(step, self.settings.timeouts.audit);
-            let more = audit | Post::prune(step) | Closed::prune(step) | Stranger::prune(step) | rooms::prune(step);
+            let tables = [
+                Post::prune,
+                Closed::prune,
+                Stranger::prune,
+                Check::prune,
+                rooms::prune,
+                history::prune,
+                crate::usage::prune,
+            ];
+            let more = tables.iter().fold(audit, |more, prune| prune(step) | more);
             self.prune_at = step.after(if more { PRUNING_PAUSE } else { PRUNING_INTERVAL });
         }
     }

@@ -18,13 +18,9 @@ use crate::{
 
 impl Workspace {
     pub(super) fn list_rules(&mut self, step: &mut Step, heard: &Heard) -> Option<Text> {
-        let mut pointer = None;
-        for name in self.sponsored_by(&heard.person.id) {
-            let Some((agent, sponsor)) = self.settings.agent(&name).zip(self.sponsor_of(&name)) else { continue };
-            let listing = wording::rules(&name, &self.rules.of(agent), step.now);
-            pointer = self.report(step, heard, &sponsor, listing).or(pointer);
-        }
-        pointer
+        self.report_on_each_agent(step, heard, |workspace, step, agent| {
+            wording::rules(&agent.name, &workspace.rules.of(agent), step.now)
+        })
     }
 
     pub(super) fn add_rule(&mut self, step: &mut Step, heard: &Heard, arguments: &str) -> Text {

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Conversation, Order,
     conversations::{Origin, Scope},
+    history,
     step::Step,
     wording,
 };
@@ -33,6 +34,7 @@ impl Workspace {
     pub(super) fn start_afresh(&mut self, step: &mut Step, heard: &Heard) {
         let conversation = heard.conversation();
         self.noes.lift(step.records, &conversation);
+        history::clear(step.records, &conversation);
         let anything = self.call_off(step, &Scope::Conversation(conversation), |_| true);
         self.post.send(step, reply(heard.message, wording::started_afresh(anything)));
     }

@@ -1,12 +1,13 @@
 //! Starting and ending turns, and taking them up after a crash.
 
-use countersign_types::{Content, MessageId, Outgoing, Prompt, Remark, Resolution, Voice};
+use countersign_types::{Clearance, Content, Memory, MessageId, Outgoing, Prompt, Remark, Resolution, Speaker, Voice};
 
 use super::Workspace;
 use crate::{
     Conversation, Order, Role, TurnEnd, TurnId, TurnStart,
     audit::{Entry, Kind},
     conversations::{Input, Origin, Scope, Turn},
+    history,
     people::Person,
     post::Letter,
     rooms,
@@ -50,19 +51,30 @@ impl Workspace {
         self.settings.agent(&conversation.agent).is_some_and(|agent| agent.converses)
     }
 
+    pub(super) fn clearance(&self, conversation: &Conversation) -> Clearance {
+        let agent = self.settings.agent(&conversation.agent);
+        let sponsor = agent.is_some_and(|agent| self.people.sponsors(&conversation.person, agent));
+        Clearance { sponsor, notes: sponsor && conversation.chat.is_direct() }
+    }
+
     fn launch(&mut self, step: &mut Step, turn: &Turn) {
         let Origin { conversation, message, .. } = turn.origin.clone();
-        if self.asker(&turn.origin).is_none() {
+        let Some(Person { name, identity, .. }) = self.asker(&turn.origin) else {
             self.halt(step, &Scope::Conversation(conversation), |_| true);
             self.post.send(step, to_asker(&turn.origin, wording::settings_changed()));
             return;
+        };
+        if let Some(refusal) = self.over_cap(step, &conversation) {
+            return self.finish(step, turn.id, Some(to_asker(&turn.origin, refusal)));
         }
+        let speaker = Speaker { name, identity, clearance: self.clearance(&conversation) };
         let inputs: Vec<&Input> = self.conversations.inputs_of(turn).collect();
         let mut prompts: Vec<Prompt> = inputs.iter().map(|input| input.prompt.clone()).collect();
-        let mut context = Vec::new();
+        let (mut context, mut history) = (Vec::new(), Vec::new());
         // An agent with no model tells no stories, and must get a command exactly as it was typed.
         if self.converses(&conversation) {
             context = self.context_for(step, &conversation, &inputs);
+            history = history::of(step.records, &conversation);
             let texts = prompts.iter_mut().filter_map(|prompt| match prompt {
                 Prompt::Message { text, .. } => Some(text),
                 Prompt::Resolved(Resolution { words, .. }) => words.as_mut(),
@@ -75,8 +87,10 @@ impl Workspace {
             id: turn.id,
             conversation,
             message,
+            speaker,
             prompts,
             context,
+            history,
         })));
     }
 
@@ -93,36 +107,42 @@ impl Workspace {
         context
     }
 
-    pub(super) fn turn_ended(&mut self, step: &mut Step, id: TurnId, end: TurnEnd) {
-        let Some(turn) = self.conversations.turn(id) else { return };
-        let conversation = &turn.origin.conversation;
-        let message = match end {
-            TurnEnd::Failed => Some(wording::turn_failed().into()),
-            TurnEnd::Replied { markdown, files } if markdown.trim().is_empty() && files.is_empty() => {
-                (!turn.told_to_wait).then(|| wording::turn_empty().into())
-            }
-            TurnEnd::Replied { markdown, files } => {
-                if self.converses(conversation) && !conversation.chat.is_direct() {
-                    rooms::note(
-                        step,
-                        &conversation.chat,
-                        None,
-                        Remark { voice: Voice::Agent, text: rooms::excerpt(&markdown) },
-                    );
-                }
-                Some(Outgoing { files, ..Content::Markdown(markdown).into() })
-            }
-        };
-        self.finish(step, id, message);
+    /// A turn that was stopped leaves nothing behind, so that nothing of it can enter a fresh conversation.
+    pub(super) fn remembered(&mut self, step: &mut Step, id: TurnId, memory: Memory) {
+        if let Some(turn) = self.conversations.turn(id) {
+            history::change(step, &turn.origin.conversation, memory, self.settings.timeouts.history);
+        }
     }
 
-    /// Ends a turn with its last word, and moves on to the next.
-    pub(super) fn finish(&mut self, step: &mut Step, id: TurnId, message: Option<Outgoing>) {
+    pub(super) fn turn_ended(&mut self, step: &mut Step, id: TurnId, end: TurnEnd) {
+        let Some(Turn { origin, told_to_wait, .. }) = self.conversations.turn(id) else { return };
+        let conversation = &origin.conversation;
+        let last_word = match end {
+            TurnEnd::Failed => Some(to_asker(origin, wording::turn_failed())),
+            TurnEnd::Replied { markdown, files, .. } if markdown.trim().is_empty() && files.is_empty() => {
+                (!told_to_wait).then(|| to_asker(origin, wording::turn_empty()))
+            }
+            TurnEnd::Replied { markdown, files, draft } => {
+                if self.converses(conversation) && !conversation.chat.is_direct() {
+                    let remark = Remark { voice: Voice::Agent, text: rooms::excerpt(&markdown) };
+                    rooms::note(step, &conversation.chat, None, remark);
+                }
+                Some(Letter {
+                    replaces: draft,
+                    ..to_asker(origin, Outgoing { files, ..Content::Markdown(markdown).into() })
+                })
+            }
+        };
+        self.finish(step, id, last_word);
+    }
+
+    /// Ends a turn, and moves on to the next.
+    pub(super) fn finish(&mut self, step: &mut Step, id: TurnId, last_word: Option<Letter>) {
         let Some(turn) = self.conversations.end(step.records, id) else { return };
         record_cut_short(step, &turn, "outcome unknown");
         self.post.touch(&turn.origin.address());
-        if let Some(message) = message {
-            self.post.send(step, to_asker(&turn.origin, message));
+        if let Some(letter) = last_word {
+            self.post.send(step, letter);
         }
         self.advance(step, &turn.origin.conversation);
     }
@@ -130,9 +150,9 @@ impl Workspace {
     pub(super) fn recover_turns(&mut self, step: &mut Step) {
         for turn in self.conversations.all_turns() {
             if !turn.started.is_empty() {
-                self.finish(step, turn.id, Some(wording::interrupted(&turn.started).into()));
+                self.finish(step, turn.id, Some(to_asker(&turn.origin, wording::interrupted(&turn.started))));
             } else if turn.restarts >= MOST_RESTARTS {
-                self.finish(step, turn.id, Some(wording::interrupted_too_often().into()));
+                self.finish(step, turn.id, Some(to_asker(&turn.origin, wording::interrupted_too_often())));
             } else {
                 record_cut_short(step, &turn, "interrupted");
                 self.conversations

@@ -1,5 +1,6 @@
 //! The gate: one pure function that decides every call of every kind of agent.
 
+mod checks;
 mod grants;
 mod guard;
 mod noes;
@@ -9,6 +10,7 @@ mod rules;
 use countersign_types::{Clearance, Described, Effect, Zone};
 
 pub(crate) use self::{
+    checks::Check,
     grants::{Grant, GrantId, Grants},
     guard::Forbidden,
     noes::Noes,
@@ -18,12 +20,15 @@ pub use self::{
     pattern::{BadPattern, DenyPattern, Pattern},
     rules::Who,
 };
-use crate::{AgentSettings, Role, questions::QuestionId};
+use crate::{
+    AgentSettings, Review, Role,
+    questions::{Ground, QuestionId},
+};
 
 /// All that a decision depends on.
 pub(crate) struct Facts<'a> {
     pub(crate) agent: &'a AgentSettings,
-    pub(crate) tool: &'a str,
+    pub(crate) has_tool: bool,
     pub(crate) described: &'a Described,
     pub(crate) role: Role,
     pub(crate) clearance: Clearance,
@@ -43,7 +48,7 @@ pub(crate) struct Facts<'a> {
 #[must_use]
 pub(crate) enum Ruling {
     Allow(Leave),
-    AskPermission,
+    Ask(Ground),
     AlreadyAsked(QuestionId),
     Refuse(Refusal),
 }
@@ -55,6 +60,7 @@ pub(crate) enum Leave {
     Grant(GrantId),
     Effect,
     Dictated,
+    Unreviewed,
 }
 
 #[derive(Debug)]
@@ -62,14 +68,12 @@ pub(crate) enum Refusal {
     NoSuchTool,
     Guard(Forbidden),
     StillNo,
-    NeedsConfirmation,
-    NeedsReview,
 }
 
 /// The first step that decides ends the check.
 pub(crate) fn decide(facts: &Facts) -> Ruling {
     let effect = facts.described.effect;
-    if !facts.agent.tools.iter().any(|tool| tool == facts.tool) {
+    if !facts.has_tool {
         return Ruling::Refuse(Refusal::NoSuchTool);
     }
     if let Some(forbidden) = guard::check(facts) {
@@ -87,11 +91,12 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
         return Ruling::Refuse(Refusal::StillNo);
     }
     match effect {
-        Effect::Visible => Ruling::Refuse(Refusal::NeedsConfirmation),
-        _ if !facts.clearance.sponsor && !role_covers(facts) => Ruling::AskPermission,
+        Effect::Visible => Ruling::Ask(Ground::Confirmation),
+        _ if !facts.clearance.sponsor && !role_covers(facts) => Ruling::Ask(Ground::Permission),
         Effect::Read | Effect::Own => Ruling::Allow(Leave::Effect),
         Effect::Open if facts.dictated => Ruling::Allow(Leave::Dictated),
-        Effect::Open => Ruling::Refuse(Refusal::NeedsReview),
+        Effect::Open if facts.agent.review == Review::Off => Ruling::Allow(Leave::Unreviewed),
+        Effect::Open => Ruling::Ask(Ground::Review),
     }
 }
 
@@ -111,9 +116,9 @@ impl Ruling {
             Self::Allow(Leave::Rule(_)) => "rule",
             Self::Allow(Leave::Grant(_)) => "grant",
             Self::AlreadyAsked(_) | Self::Refuse(Refusal::StillNo) => "already_asked",
-            Self::AskPermission => "role",
-            Self::Allow(Leave::Effect) | Self::Refuse(Refusal::NeedsConfirmation) => "effect",
-            Self::Allow(Leave::Dictated) | Self::Refuse(Refusal::NeedsReview) => "review",
+            Self::Ask(Ground::Permission) => "role",
+            Self::Allow(Leave::Effect) | Self::Ask(Ground::Confirmation) => "effect",
+            Self::Allow(Leave::Dictated | Leave::Unreviewed) | Self::Ask(Ground::Review) => "review",
         }
     }
 }

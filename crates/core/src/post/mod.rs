@@ -7,7 +7,7 @@ mod seen;
 
 use std::{sync::Arc, time::Duration};
 
-use countersign_types::{Chat, Delivery, DeliveryId, Identity, MessageId, Outgoing, Parcel, UserId};
+use countersign_types::{Chat, Content, Delivery, DeliveryId, Identity, MessageId, Outgoing, Parcel, UserId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub(crate) use self::{
 use crate::{
     Order, Records, Settings, Ticket,
     audit::{Entry, Kind},
-    conversations::InputId,
+    conversations::{InputId, is_token},
     questions::QuestionId,
     step::Step,
     table::{Live, Name, Row},
@@ -54,6 +54,10 @@ pub(crate) struct Letter {
 impl Letter {
     pub(crate) fn new(to: Address, message: impl Into<Outgoing>) -> Self {
         Self { to, message: message.into(), reply_to: None, replaces: None, urgent: false, card: None }
+    }
+
+    pub(crate) fn replaces_draft(&self) -> bool {
+        self.replaces.is_some() && matches!(self.message.content, Content::Markdown(_))
     }
 
     pub(crate) fn urgent(self) -> Self {
@@ -140,7 +144,7 @@ impl Post {
     /// Returns `false` if too much is already held for that person.
     pub(crate) fn send(&mut self, step: &mut Step, letter: Letter) -> bool {
         let envelope = self.seal(step, letter);
-        self.route(step, envelope)
+        is_token(&envelope.letter.to.chat) || self.route(step, envelope)
     }
 
     fn seal(&self, step: &mut Step, letter: Letter) -> Envelope {

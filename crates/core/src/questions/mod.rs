@@ -15,7 +15,7 @@ pub(crate) use self::{
     id::{QuestionId, random_text},
 };
 use crate::{
-    Conversation, Records,
+    Conversation, Records, Timeouts,
     conversations::{Origin, Scope},
     post::Address,
     settings::days,
@@ -41,14 +41,36 @@ pub(crate) struct Question {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Subject {
-    /// The speaker's role does not cover an action.
-    Permission(Box<Proposal>),
+    Action(Box<Proposal>),
     /// The agent wants a judgment, and names no action.
-    Decision { question: String, choices: Vec<String> },
+    Decision {
+        question: String,
+        choices: Vec<String>,
+    },
+}
+
+/// Why an action is put to the sponsor.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Ground {
+    /// The speaker's role does not cover it.
+    Permission,
+    /// It is the sponsor's own, but what it does depends on its content.
+    Review,
+    /// Others will see it, so no rule can ever cover it.
+    Confirmation,
+}
+
+impl Ground {
+    pub(crate) fn grant_life(self, timeouts: &Timeouts) -> Duration {
+        if self == Self::Review { timeouts.review_grant } else { timeouts.permission_grant }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Proposal {
+    pub(crate) ground: Ground,
     pub(crate) call: ToolCall,
     pub(crate) action: Action,
     pub(crate) digest: Digest,
@@ -57,18 +79,28 @@ pub(crate) struct Proposal {
     pub(crate) sandbox: Option<String>,
 }
 
+impl From<Proposal> for Subject {
+    fn from(proposal: Proposal) -> Self {
+        Self::Action(Box::new(proposal))
+    }
+}
+
 impl Subject {
     pub(crate) fn proposal(&self) -> Option<&Proposal> {
         match self {
-            Self::Permission(proposal) => Some(proposal),
+            Self::Action(proposal) => Some(proposal),
             Self::Decision { .. } => None,
         }
+    }
+
+    pub(crate) fn is_confirmation(&self) -> bool {
+        self.proposal().is_some_and(|proposal| proposal.ground == Ground::Confirmation)
     }
 
     /// Equal for two questions that ask the same thing.
     pub(crate) fn digest(&self) -> Digest {
         match self {
-            Self::Permission(proposal) => proposal.digest,
+            Self::Action(proposal) => proposal.digest,
             Self::Decision { question, .. } => Digest::of(question),
         }
     }

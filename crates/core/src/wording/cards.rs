@@ -9,16 +9,19 @@ use countersign_types::{
 use super::{Reach, button, joined, notice, someone};
 use crate::{
     Timeouts,
-    conversations::Origin,
+    conversations::{Origin, is_token},
     gate::RuleId,
-    questions::{Closed, Proposal, Question, QuestionId, Subject},
+    questions::{Closed, Ground, Proposal, Question, QuestionId, Subject},
 };
 
 pub(crate) fn open_card(question: &Question, reach: Reach, timeouts: &Timeouts, left: Duration) -> Outgoing {
     let id = &question.id;
     let answer = |label: &str, words: &str, tone| button(label, format!("{id} {words}"), tone);
     let buttons = match &question.subject {
-        Subject::Permission(_) => vec![
+        subject if subject.is_confirmation() => {
+            vec![answer("Approve", "approve", Tone::Primary), answer("Deny", "no", Tone::Danger)]
+        }
+        Subject::Action(_) => vec![
             answer("Approve once", "approve", Tone::Primary),
             answer("Always allow", "always", Tone::Neutral),
             answer("Deny", "no", Tone::Danger),
@@ -41,16 +44,22 @@ fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) ->
     let field = |label: &str, value| Field { label: label.into(), value };
     let mut fields = vec![field("From", someone(&origin.name, &origin.identity))];
     let (title, blocks) = match &question.subject {
-        Subject::Permission(proposal) => {
-            let why = notice("Their role does not cover this.");
-            let why = proposal.reason.iter().fold(why, |why, reason| why.plain(" The agent says: ").foreign(reason));
-            let once = format!("runs exactly this, once, within {}.", spelled(timeouts.permission_grant));
-            fields.extend([
-                field("Why", why),
-                field("Approve once", notice(once)),
-                field("Always allow", always_covers(proposal)),
-            ]);
-            (format!("{agent} needs your permission"), blocks(proposal))
+        Subject::Action(proposal) => {
+            let (title, why) = match proposal.ground {
+                Ground::Permission => ("needs your permission", "Their role does not cover this."),
+                Ground::Review => ("needs your review", "What this does depends on its content."),
+                Ground::Confirmation => ("needs your confirmation", "Others may see what this does."),
+            };
+            let why =
+                proposal.reason.iter().fold(notice(why), |why, reason| why.plain(" The agent says: ").foreign(reason));
+            let once =
+                notice(format!("runs exactly this, once, within {}.", spelled(proposal.ground.grant_life(timeouts))));
+            fields.push(field("Why", why));
+            match proposal.ground {
+                Ground::Confirmation => fields.push(field("Approve", once)),
+                _ => fields.extend([field("Approve once", once), field("Always allow", always_covers(proposal))]),
+            }
+            (format!("{agent} {title}"), blocks(proposal))
         }
         Subject::Decision { question, .. } => {
             fields.push(field("Your answer", notice("is passed on as written, and allows nothing.")));
@@ -77,6 +86,9 @@ fn always_covers(proposal: &Proposal) -> Text {
 
 fn destination(origin: &Origin, reach: Reach) -> Text {
     let chat = &origin.conversation.chat;
+    if is_token(chat) {
+        return notice("the program that asked, with the agent's token, at its next call.");
+    }
     let place = match origin.chat_name.as_deref().map(display_name) {
         _ if chat.is_direct() => notice(format!("their direct chat on {}", chat.channel)),
         Some(name) if !name.is_empty() => notice("the room ").foreign(name).plain(" ").code(chat.to_string()),
@@ -116,18 +128,19 @@ fn script(Script { path, digest, text }: &Script) -> Verbatim {
     Verbatim { label, text }
 }
 
-pub(crate) fn how_to_answer(question: &Question) -> Text {
-    let id = &question.id;
-    match question.subject {
-        Subject::Permission(_) => notice("To answer, tap a button or send ")
-            .code(format!("{id} approve"))
-            .plain(", ")
-            .code(format!("{id} always"))
-            .plain(" or ")
-            .code(format!("{id} no"))
-            .plain("."),
-        Subject::Decision { .. } => notice("To answer, send ").code(id.to_string()).plain(" and then your words."),
+pub(crate) fn how_to_answer(Question { id, subject, .. }: &Question) -> Text {
+    if subject.proposal().is_none() {
+        return notice("To answer, send ").code(id.to_string()).plain(" and then your words.");
     }
+    let mut text = notice("To answer, tap a button or send ").code(format!("{id} approve"));
+    if !subject.is_confirmation() {
+        text = text.plain(", ").code(format!("{id} always"));
+    }
+    text.plain(" or ").code(format!("{id} no")).plain(".")
+}
+
+pub(crate) fn no_always(question: &Question) -> Text {
+    notice("What others may see is confirmed each time, so nothing has changed. ").then(how_to_answer(question))
 }
 
 fn outcome_name(outcome: Outcome) -> &'static str {
@@ -148,6 +161,7 @@ pub(crate) fn ending(Closed { question, outcome }: &Closed, reach: Reach) -> Tex
     let consequence = if about_action && !outcome.allows() { " Nothing will run." } else { "" };
     let news = match reach {
         _ if *outcome == Outcome::Cancelled => "",
+        _ if is_token(&question.origin.conversation.chat) => " The program that asked learns of it at its next call.",
         Reach::AtOnce => " The outcome goes to the asker at once.",
         Reach::Held => " The outcome is held until the asker next writes.",
     };

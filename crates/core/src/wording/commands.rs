@@ -34,6 +34,7 @@ fn manual(command: Command) -> (&'static str, &'static str) {
             ("/allow WHO PATTERN [for 2h]", "lets a person or a role run matching commands, as in /allow teammate df *")
         }
         Command::Revoke => ("/revoke RULE", "removes a rule"),
+        Command::Usage => ("/usage", "shows the model tokens used"),
         Command::People => ("/people", "lists who is admitted"),
         Command::Role => ("/role WHO ROLE", "makes someone a teammate, a guest or blocked"),
     }
@@ -45,7 +46,9 @@ pub(crate) fn usage(command: Command) -> Text {
 }
 
 pub(crate) fn help(agent: &AgentSettings, is_sponsor: bool) -> Text {
-    use Command::{Again, Agent, Allow, Link, New, Pending, People, Revoke, Role, Rules, Status, Stop, Unlink, Whoami};
+    use Command::{
+        Again, Agent, Allow, Link, New, Pending, People, Revoke, Role, Rules, Status, Stop, Unlink, Usage, Whoami,
+    };
     let mut text = notice(format!("I am {}. ", agent.name));
     if !agent.converses {
         text = text
@@ -55,7 +58,7 @@ pub(crate) fn help(agent: &AgentSettings, is_sponsor: bool) -> Text {
             .code("get shared/FILE")
             .plain(" to get a file. ");
     }
-    let for_sponsor = [Pending, Again, Rules, Allow, Revoke, People, Role].into_iter().filter(|_| is_sponsor);
+    let for_sponsor = [Pending, Again, Rules, Allow, Revoke, Usage, People, Role].into_iter().filter(|_| is_sponsor);
     let commands = [Status, Stop, New, Whoami, Agent, Link, Unlink].into_iter().chain(for_sponsor);
     let text = text
         .plain("What your role does not cover goes to my sponsor first.\n\n")
@@ -77,7 +80,7 @@ pub(crate) fn status<'a>(working: Option<usize>, waiting: impl Iterator<Item = (
         working.map(|queued| notice(format!("I am working for you here, with {} queued.", counted(queued, "message"))));
     let waiting = waiting.map(|(subject, age)| {
         let about = match subject {
-            Subject::Permission(proposal) => one_line(&proposal.action.quote(), EXCERPT_CHARS),
+            Subject::Action(proposal) => one_line(&proposal.action.quote(), EXCERPT_CHARS),
             Subject::Decision { question, .. } => one_line(question, EXCERPT_CHARS),
         };
         notice(format!("Waiting for the sponsor for {}: ", spelled(age))).code(about)

@@ -4,12 +4,13 @@ mod cards;
 mod commands;
 mod door;
 mod progress;
+mod usage;
 mod verdicts;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub use self::progress::time_at_work;
-pub(crate) use self::{cards::*, commands::*, door::*, progress::*, verdicts::*};
+pub use self::progress::{reply_follows, time_at_work};
+pub(crate) use self::{cards::*, commands::*, door::*, progress::*, usage::*, verdicts::*};
 
 /// How a message gets to a chat.
 #[derive(Debug, Clone, Copy, PartialEq)]

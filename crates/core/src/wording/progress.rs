@@ -26,6 +26,11 @@ pub fn time_at_work(elapsed: Duration, finished: bool) -> Text {
     notice(if finished { format!("Worked for {elapsed}.") } else { format!("Still working, after {elapsed}…") })
 }
 
+/// Takes the place of a draft that the whole reply cannot.
+pub fn reply_follows() -> Text {
+    notice("The reply follows.")
+}
+
 pub(crate) fn turn_failed() -> Text {
     notice("That failed on my side. Try again, and if it keeps failing, ask the admin to look at the log.")
 }

@@ -11,6 +11,7 @@ use crate::gate::{Forbidden, Refusal};
 pub(crate) enum Obstacle {
     TurnOver,
     NoSponsor,
+    IdReused,
     CallsPerTurn(usize),
     QuestionsPerTurn(usize),
     WaitingQuestions(usize),
@@ -21,6 +22,7 @@ pub(crate) enum Obstacle {
 pub(crate) fn obstructed(obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::TurnOver => "This turn is over, so nothing more can run in it.".into(),
+        Obstacle::IdReused => "That id came with another call before. Give each call an id of its own.".into(),
         Obstacle::NoSponsor => "That takes a sponsor's leave, and this agent has no sponsor yet.".into(),
         Obstacle::CallsPerTurn(limit) => {
             format!(
@@ -52,17 +54,7 @@ pub(crate) fn refused(refusal: &Refusal) -> String {
         Refusal::Guard(forbidden) => {
             format!("That cannot be done, and no approval can change it: {}", because(forbidden))
         }
-        Refusal::StillNo => {
-            "The sponsor did not approve that, and will not be asked again before a new message.".into()
-        }
-        Refusal::NeedsConfirmation => {
-            "That is a write that others would see, which this gateway cannot confirm.".into()
-        }
-        Refusal::NeedsReview => {
-            "That did not run. The sponsor's command runs only when their whole message is `run` and that command, \
-             typed by them and neither forwarded nor quoted."
-                .into()
-        }
+        Refusal::StillNo => "The sponsor did not approve that, and will not be asked again for now.".into(),
     }
 }
 
@@ -94,11 +86,15 @@ pub(crate) fn awaiting(action: &Action, approved: Option<&Action>) -> String {
         }
     };
     format!(
-        "Nothing has run. The sponsor has been asked, and the outcome will start a new turn. Awaiting approval:\n{}{difference}",
+        "Nothing has run. The sponsor has been asked, and you will be told the outcome. Do not look for another way. Awaiting approval:\n{}{difference}",
         fenced(&quote)
     )
 }
 
 pub(crate) fn awaiting_decision() -> String {
-    "The sponsor has been asked, and the answer will start a new turn.".into()
+    "The sponsor has been asked, and you will be told the answer.".into()
+}
+
+pub(crate) fn needs_no_asking() -> String {
+    "That call needs no approval, so the sponsor was not asked. Make it when you are ready.".into()
 }

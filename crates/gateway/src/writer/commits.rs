@@ -190,6 +190,7 @@ impl<'a> CommitLoop<'a> {
             Order::Abandon(id) => drop(outbox.send(outbox::Job::Abandon(id))),
             Order::StartTurn(start) => drop(turns.send(turns::Job::Start(start))),
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),
+            Order::Closed(conversation) => drop(self.shared.closings.send(conversation)),
             Order::ShowPairingCode(code) => (self.shared.show_pairing_code)(&code),
             Order::Verdict(ticket, _) | Order::Respond(ticket, _) => {
                 if let Some(asker) = self.askers.remove(&ticket) {

@@ -1,0 +1,44 @@
+//! The kinds of agent, each of which reads its own keys.
+
+use countersign_agent::{Agent, Commands};
+use countersign_tools::{Grounds, Toolbox};
+use serde::{Deserialize, de::DeserializeOwned};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
+
+use super::{Reading, agents::COMMON_KEYS, source::Mistake};
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Kind {
+    Commands,
+}
+
+/// What exists only once the gateway is starting.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) toolbox: &'a Toolbox,
+    pub(crate) grounds: &'a Grounds,
+    /// The workspace's routes, as a process on this machine reaches them: `http://127.0.0.1:8787/w/acme`.
+    pub(crate) workspace_url: &'a str,
+}
+
+pub(crate) type Build = Box<dyn FnOnce(Surroundings) -> anyhow::Result<Box<dyn Agent>>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoKeys {}
+
+impl Kind {
+    pub(super) fn read(self, keys: Spanned<DeTable>, _reading: &mut Reading) -> Result<Build, Mistake> {
+        match self {
+            Self::Commands => own_keys(keys).map(|NoKeys {}| -> Build { Box::new(|_| Ok(Box::new(Commands))) }),
+        }
+    }
+}
+
+fn own_keys<T: DeserializeOwned>(keys: Spanned<DeTable>) -> Result<T, Mistake> {
+    let table = Spanned::new(keys.span(), DeValue::Table(keys.into_inner()));
+    T::deserialize(ValueDeserializer::from(table)).map_err(|error| Mistake::from_toml(&error, &COMMON_KEYS))
+}

@@ -1,0 +1,30 @@
+//! Counting model tokens, and holding turns to their caps.
+
+use countersign_types::Text;
+
+use super::{Workspace, inbound::Heard};
+use crate::{Conversation, post::Letter, step::Step, usage, wording};
+
+impl Workspace {
+    pub(super) fn used(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64) {
+        let caps = self.settings.agent(&conversation.agent).map(|agent| agent.caps).unwrap_or_default();
+        for capped in usage::add(step, conversation, tokens, caps) {
+            if let Some(sponsor) = self.sponsor_of(&conversation.agent) {
+                self.post.send(step, Letter::new(sponsor.reports, wording::cap_near(&conversation.agent, &capped)));
+            }
+        }
+    }
+
+    /// Why the conversation can have no turn today, if it cannot.
+    pub(super) fn over_cap(&self, step: &mut Step, conversation: &Conversation) -> Option<Text> {
+        usage::exhausted(step, conversation, self.settings.agent(&conversation.agent)?.caps)
+            .as_ref()
+            .map(wording::cap_reached)
+    }
+
+    pub(super) fn list_usage(&mut self, step: &mut Step, heard: &Heard) -> Option<Text> {
+        self.report_on_each_agent(step, heard, |_, step, agent| {
+            wording::token_usage(&agent.name, &usage::recent(step, &agent.name))
+        })
+    }
+}

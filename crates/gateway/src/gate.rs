@@ -1,0 +1,202 @@
+//! One caller's way to the gate, and the one place where a tool is run.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use countersign_agent::{Called, Decision, Gate};
+use countersign_core::{Caller, Conversation, Event, Intent, Order, Permit, Receipt, Ticket, Verdict};
+use countersign_tools::{ToolError, Toolbox};
+use countersign_types::{Action, AgentName, Described, ToolCall, ToolOutput, ToolSpec};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    gateway::Shared,
+    own_tools::{self, AskPrimary, SendMessage, arguments},
+};
+
+const NAME_BYTES: usize = 128;
+
+#[derive(Clone)]
+pub(crate) struct Passage {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) agent: AgentName,
+    pub(crate) toolbox: Toolbox,
+    pub(crate) caller: Caller,
+    pub(crate) attachments: PathBuf,
+    /// Ends what the caller has under way, even if it came in through a token and runs on another task.
+    pub(crate) over: CancellationToken,
+}
+
+#[async_trait]
+impl Gate for Passage {
+    async fn tools(&self) -> Vec<ToolSpec> {
+        let given = self.shared.settings.agents.iter().find(|agent| agent.name == self.agent);
+        let all = self.toolbox.specs().await.into_iter().chain(own_tools::specs());
+        all.filter(|spec| given.is_some_and(|agent| agent.has_tool(&spec.name))).collect()
+    }
+
+    async fn call(&self, call: ToolCall) -> Called {
+        let called = async {
+            let verdict = match call.tool.as_str() {
+                ToolCall::ASK_PRIMARY => self.ask_primary(arguments(&call)?).await?,
+                _ => self.judge(Intent::Run, call).await?,
+            };
+            match verdict {
+                Verdict::Run(permit) => self.run(permit).await.map(Called::Ran),
+                Verdict::Wait(note) => Ok(Called::Waiting(note)),
+                Verdict::Told(words) => Ok(Called::Told(words)),
+                Verdict::Refuse(reason) => Err(reason),
+                Verdict::Allow => Err(turn_over()),
+            }
+        };
+        self.over.run_until_cancelled(called).await.unwrap_or_else(|| Err(turn_over())).unwrap_or_else(Called::Failed)
+    }
+
+    /// Nothing is parked on the question itself: this waits for one to close, and then asks the gate again.
+    async fn check(&self, call: ToolCall, id: Option<String>, wait: Duration) -> Decision {
+        let deadline = Instant::now() + wait;
+        let mut closings = self.shared.closings.subscribe();
+        loop {
+            let note = match self.judge(Intent::Check { id: id.clone() }, call.clone()).await {
+                Ok(Verdict::Allow) => return Decision::Allow,
+                Ok(Verdict::Wait(note)) => note,
+                Ok(Verdict::Refuse(reason)) | Err(reason) => return Decision::Refuse(reason),
+                Ok(Verdict::Run(_) | Verdict::Told(_)) => return Decision::Refuse(turn_over()),
+            };
+            let closed = async { while closings.recv().await.is_ok_and(|conversation| !self.is_in(&conversation)) {} };
+            match self.over.run_until_cancelled(timeout_at(deadline, closed)).await {
+                Some(Ok(())) => {}
+                Some(Err(_elapsed)) => return Decision::Wait(note),
+                None => return Decision::Refuse(turn_over()),
+            }
+        }
+    }
+}
+
+fn turn_over() -> String {
+    "This turn is over, so nothing more can run in it.".into()
+}
+
+impl Passage {
+    fn is_in(&self, conversation: &Conversation) -> bool {
+        match &self.caller {
+            Caller::Turn(_) => self.shared.folders.attachments_of(conversation) == self.attachments,
+            Caller::Token(agent) => conversation.is_token_of(agent),
+        }
+    }
+
+    async fn ask_primary(
+        &self,
+        AskPrimary { mut question, tool, args, choices }: AskPrimary,
+    ) -> Result<Verdict, String> {
+        self.shared.secrets.scrub(&mut question);
+        if let Some(tool) = tool.filter(|tool| !tool.is_empty()) {
+            return self
+                .judge(Intent::Ask { reason: question }, ToolCall { tool, args: args.unwrap_or_default() })
+                .await;
+        }
+        let mut choices = choices.unwrap_or_default();
+        for choice in &mut choices {
+            self.shared.secrets.scrub(choice);
+        }
+        self.ask(|ticket, caller| Event::Consulted { ticket, caller, question, choices }).await
+    }
+
+    async fn judge(&self, intent: Intent, call: ToolCall) -> Result<Verdict, String> {
+        let mut described = Box::new(self.describe(&intent, &call).await?);
+        let mut bytes = 0;
+        for text in described.action.contents_mut() {
+            self.shared.secrets.scrub(text);
+            bytes += text.len() as u64;
+        }
+        let limit = self.shared.settings.limits.action.as_u64();
+        if bytes > limit {
+            return Err(ToolError::ActionTooLarge(limit).to_string());
+        }
+        self.ask(|ticket, caller| Event::Called { ticket, caller, intent, call, described }).await
+    }
+
+    async fn ask(&self, event: impl FnOnce(Ticket, Caller) -> Event) -> Result<Verdict, String> {
+        let ticket = self.shared.mailbox.ticket();
+        match self.shared.mailbox.ask(ticket, event(ticket, self.caller.clone())).await {
+            Ok(Order::Verdict(_, verdict)) => Ok(verdict),
+            _ => Err("Nothing can run while the gateway's store cannot be written.".into()),
+        }
+    }
+
+    async fn describe(&self, intent: &Intent, call: &ToolCall) -> Result<Described, String> {
+        if !(1..=NAME_BYTES).contains(&call.tool.len()) {
+            return Err(format!("A tool's name is 1 to {NAME_BYTES} bytes."));
+        }
+        let runs_outside = matches!(intent, Intent::Check { .. });
+        if call.tool == ToolCall::SEND_MESSAGE && !runs_outside {
+            let SendMessage { to, text } = arguments(call)?;
+            let sendable = self.shared.channels.contains_key(&to.channel)
+                && to.user.as_str().len() <= NAME_BYTES
+                && !text.trim().is_empty();
+            return sendable
+                .then(|| own_tools::visible(call))
+                .ok_or_else(|| "A message needs text, and a chat on one of this workspace's channels.".into());
+        }
+        let (toolbox, attachments, owned) = (self.toolbox.clone(), self.attachments.clone(), call.clone());
+        let describe = if runs_outside { Toolbox::describe_outside } else { Toolbox::describe };
+        match tokio::task::spawn_blocking(move || describe(&toolbox, &owned, &attachments)).await {
+            Ok(Err(ToolError::UnknownTool)) if runs_outside => Ok(own_tools::visible(call)),
+            Ok(described) => described.map_err(|error| error.to_string()),
+            Err(_panic) => Err("That call could not be read.".into()),
+        }
+    }
+
+    async fn run(&self, permit: Permit) -> Result<ToolOutput, String> {
+        let (action, clearance, receipt) = permit.spend();
+        let (mailbox, secrets) = (&self.shared.mailbox, &self.shared.secrets);
+        if let Action::Other { tool, arguments } = &action
+            && tool == ToolCall::SEND_MESSAGE
+        {
+            let SendMessage { to, text } = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
+            mailbox
+                .store(vec![Event::Posted { receipt, to, markdown: text }])
+                .await
+                .map_err(|error| error.to_string())?;
+            return Ok(ToolOutput::Text("The message is on its way.".into()));
+        }
+        let mut account = Account { shared: &self.shared, receipt: Some(receipt), result: "stopped".into() };
+        let _slot = self.shared.run_slots.acquire().await;
+        let mut ran = self.toolbox.run(&action, clearance, &self.attachments).await.map_err(|error| error.to_string());
+        account.result = match &mut ran {
+            Ok(ToolOutput::Command { exit, output, .. }) => {
+                secrets.scrub(output);
+                exit.to_string()
+            }
+            Ok(ToolOutput::File { bytes, .. }) => {
+                secrets.scrub_bytes(bytes);
+                format!("read {} bytes", bytes.len())
+            }
+            Ok(ToolOutput::Text(text)) => {
+                secrets.scrub(text);
+                "done".into()
+            }
+            Err(reason) => {
+                secrets.scrub(reason);
+                reason.clone()
+            }
+        };
+        ran
+    }
+}
+
+/// Reports a run's end for the audit log, even if its caller goes away and the future is dropped.
+struct Account<'a> {
+    shared: &'a Shared,
+    receipt: Option<Receipt>,
+    result: String,
+}
+
+impl Drop for Account<'_> {
+    fn drop(&mut self) {
+        if let Some(receipt) = self.receipt.take() {
+            self.shared.mailbox.tell(Event::Ran { receipt, result: std::mem::take(&mut self.result) });
+        }
+    }
+}
