@@ -105,7 +105,7 @@ pub(crate) async fn save(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<
     loop {
         match tokio::fs::File::create_new(&path).await {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                path = folder.join(format!("{:08x}-{name}", rand::random::<u32>()))
+                path = folder.join(format!("{:08x}-{name}", rand::random::<u32>()));
             }
             created => {
                 let mut file = created?;

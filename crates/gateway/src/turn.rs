@@ -31,7 +31,7 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
         match handle.take_in(attachment).await {
             Ok(path) => files.push(path),
             Err(reason) => {
-                apologies.extend(["I could not take `", &files::safe_name(&attachment.name), "`: ", &reason, ".\n\n"])
+                apologies.extend(["I could not take `", &files::safe_name(&attachment.name), "`: ", &reason, ".\n\n"]);
             }
         }
     }

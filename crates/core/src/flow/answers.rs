@@ -120,10 +120,10 @@ impl Workspace {
         match (outcome, proposal, answer) {
             (Outcome::Approved, Some(proposal), Some(answer)) => self.grant(step, &question, proposal, answer),
             (Outcome::AlwaysAllowed, Some(proposal), Some(answer)) => {
-                rules = self.always(step, origin, proposal, answer)
+                rules = self.always(step, origin, proposal, answer);
             }
             (Outcome::Refused | Outcome::Expired, Some(proposal), _) => {
-                self.noes.hold(step, &origin.conversation, proposal.digest)
+                self.noes.hold(step, &origin.conversation, proposal.digest);
             }
             _ => {}
         }

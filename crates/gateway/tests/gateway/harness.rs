@@ -5,7 +5,9 @@ use std::{fs, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use countersign_agent::{Agent, Commands, Handle, Reply, Turn};
 use countersign_channel::Channel;
-use countersign_core::{AgentSettings, ChannelSettings, PersonSettings, Role, Settings, audit::Filter};
+use countersign_core::{
+    AgentSettings, ChannelSettings, PersonSettings, Review, Role, Settings, TokenCaps, audit::Filter,
+};
 use countersign_gateway::{Blueprint, Crew, Fault, Folders, Gateway, Secrets};
 use countersign_testkit::patiently;
 use countersign_tools::{Grounds, Limits, SandboxChoice, Toolbox};
@@ -47,8 +49,10 @@ impl Site {
                 name: "ops".into(),
                 sponsor: Some(ADA.into()),
                 reports_to: None,
-                tools: agent.tools(),
-                converses: agent.converses(),
+                tools: vec!["*".into()],
+                review: Review::Ask,
+                caps: TokenCaps::default(),
+                converses: false,
                 allow: Vec::new(),
                 deny: Vec::new(),
             }],
@@ -72,7 +76,7 @@ impl Site {
             name: "team".into(),
             settings: self.settings.clone(),
             channels: [(CHANNEL.into(), <dyn Channel>::new(self.platform.clone(), false))].into(),
-            crews: [("ops".into(), Crew { agent: Box::new(self.agent.clone()), toolbox })].into(),
+            crews: [("ops".into(), Crew { agent: Box::new(self.agent.clone()), toolbox, token: None })].into(),
             folders: Folders(self.folder.path().join("data")),
             secrets: Arc::new(Secrets::new([]).unwrap()),
             show_pairing_code: Box::new(|_| ()),
@@ -125,14 +129,6 @@ impl Parrot {
 
 #[async_trait]
 impl Agent for Parrot {
-    fn tools(&self) -> Vec<String> {
-        Commands.tools()
-    }
-
-    fn converses(&self) -> bool {
-        false
-    }
-
     async fn take_turn(&self, turn: Turn, handle: &dyn Handle) -> Reply {
         let Some(Prompt::Message { text, .. }) = turn.prompts.first() else {
             return Commands.take_turn(turn, handle).await;

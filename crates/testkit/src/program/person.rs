@@ -59,7 +59,7 @@ impl Person {
         match self.line.emulator() {
             Some(emulator) => emulator.tap(&self.id, message, label),
             None => {
-                self.say(&message.button(label).unwrap_or_else(|| panic!("no {label:?} on {message}")).payload).await
+                self.say(&message.button(label).unwrap_or_else(|| panic!("no {label:?} on {message}")).payload).await;
             }
         }
     }

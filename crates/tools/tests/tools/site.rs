@@ -131,7 +131,7 @@ impl Site {
     pub(crate) async fn run(&self, command: &str, clearance: Clearance) -> (Exit, String) {
         match self.carry_out(&self.shell(command), clearance).await.unwrap() {
             ToolOutput::Command { exit, output, .. } => (exit, output),
-            ToolOutput::File { .. } => panic!("a command gave a file"),
+            _ => panic!("a command gave a file"),
         }
     }
 
