@@ -20,6 +20,7 @@
     reason = "a panic here is how a test fails"
 )]
 
+pub mod components;
 pub mod conformance;
 pub mod discord;
 mod emulator;
