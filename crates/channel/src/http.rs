@@ -102,15 +102,17 @@ pub fn is_secret(offered: &[u8], secret: &SecretString) -> bool {
     offered.ct_eq(secret.expose_secret().as_bytes()).into()
 }
 
+/// What the request's `Authorization: Bearer` token opens. It is refused if there is no token, or that opens nothing.
+pub fn open_with_bearer<T>(headers: &HeaderMap, open: impl FnOnce(&str) -> Option<T>) -> Result<T, Refusal> {
+    let offered = headers.get(header::AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
+    offered
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .and_then(|(_, token)| open(token.trim()))
+        .ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, "the `Authorization: Bearer` token is missing or wrong"))
+}
+
 /// Refuses a request that lacks `Authorization: Bearer` with this secret.
 pub fn require_bearer(headers: &HeaderMap, secret: &SecretString) -> Result<(), Refusal> {
-    let offered = headers.get(header::AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
-    match offered.and_then(|value| value.split_once(' ')) {
-        Some((scheme, token))
-            if scheme.eq_ignore_ascii_case("bearer") && is_secret(token.trim().as_bytes(), secret) =>
-        {
-            Ok(())
-        }
-        _ => Err(Refusal::new(StatusCode::UNAUTHORIZED, "the `Authorization: Bearer` token is missing or wrong")),
-    }
+    open_with_bearer(headers, |token| is_secret(token.as_bytes(), secret).then_some(()))
 }

@@ -6,7 +6,7 @@ use axum::{extract::Request, response::Response};
 use countersign_agent::{Agent, Gate};
 use countersign_channel::{Channel, Inbox, NotStored};
 use countersign_core::{
-    Caller, Conversation, Settings,
+    Caller, Conversation, Limits, Settings,
     audit::{self, Filter, Page},
 };
 use countersign_store::{Store, StoreError};
@@ -117,6 +117,10 @@ impl Gateway {
     /// The gate as an agent's token, or a running turn's, reaches it. It has no way to answer a question.
     pub fn gate_for(&self, token: &str) -> Option<Arc<dyn Gate>> {
         Some(Arc::new(self.shared.tokens.find(token)?))
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.shared.settings.limits
     }
 
     pub fn health(&self) -> Health {

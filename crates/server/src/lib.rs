@@ -1,21 +1,26 @@
 //! The gateway's HTTP routes. None trusts a caller for being on loopback, since a command can reach that too.
 
+mod admitted;
 mod audit;
+mod check;
 mod health;
+mod mcp;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{Path, Request, State},
     http::StatusCode,
     response::Response,
-    routing::{get, post},
+    routing::{any, get, post},
 };
 use countersign_channel::http::Refusal;
 use countersign_gateway::Gateway;
 use countersign_types::ChannelName;
 use secrecy::SecretString;
+
+pub use crate::mcp::introduction;
 
 #[derive(Debug)]
 pub struct Server {
@@ -25,10 +30,13 @@ pub struct Server {
 
 impl Server {
     pub fn routes(self: Arc<Self>) -> Router {
+        let waits = Arc::new(check::Waits::new(self.workspaces.keys()));
         Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
             .route("/w/{workspace}/hooks/{channel}", post(hook))
+            .route("/w/{workspace}/mcp", any(mcp::serve))
+            .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
             .route("/w/{workspace}/v1/audit", get(audit::list))
             .route("/w/{workspace}/v1/audit/verify", get(audit::verify))
             .fallback(async || not_found("route"))

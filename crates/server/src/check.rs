@@ -1,0 +1,74 @@
+//! Whether an outside agent may run a call itself.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use axum::{Extension, Json, body::Body, http::StatusCode};
+use countersign_agent::Decision;
+use countersign_channel::http::{Refusal, read_body};
+use countersign_types::ToolCall;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::admitted::Admitted;
+
+/// A caller who asks for longer is told to wait after this long, and can ask again.
+const LONGEST_WAIT: Duration = Duration::from_mins(5);
+const MOST_WAITS: usize = 256;
+const ID_BYTES: usize = 256;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+struct Check {
+    tool: String,
+    args: Map<String, Value>,
+    id: Option<String>,
+    wait_s: Option<f64>,
+}
+
+/// Each workspace's room for requests that are held open.
+pub(crate) struct Waits(BTreeMap<String, Semaphore>);
+
+impl Waits {
+    pub(crate) fn new<'a>(workspaces: impl Iterator<Item = &'a String>) -> Self {
+        Self(workspaces.map(|name| (name.clone(), Semaphore::new(MOST_WAITS))).collect())
+    }
+
+    fn join(&self, workspace: &str) -> Result<SemaphorePermit<'_>, Refusal> {
+        self.0.get(workspace).and_then(|room| room.try_acquire().ok()).ok_or_else(|| {
+            let error =
+                format!("the limit of {MOST_WAITS} waiting requests is reached: ask later, or without `wait_s`");
+            Refusal::new(StatusCode::TOO_MANY_REQUESTS, error)
+        })
+    }
+}
+
+pub(crate) async fn decide(
+    Admitted { workspace, gate, body_limit }: Admitted,
+    Extension(waits): Extension<Arc<Waits>>,
+    body: Body,
+) -> Result<Json<Value>, Refusal> {
+    let (call, id, wait) = read(&read_body(body, body_limit).await?).map_err(|problem| {
+        let shape = r#"{"tool": "shell", "args": {"command": "df -h"}}, and if wanted an "id" and a "wait_s""#;
+        Refusal::new(StatusCode::BAD_REQUEST, format!("{problem}; send JSON such as {shape}"))
+    })?;
+    let _place = (!wait.is_zero()).then(|| waits.join(&workspace)).transpose()?;
+    Ok(Json(match gate.check(call, id, wait).await {
+        Decision::Allow => json!({ "decision": "allow" }),
+        Decision::Wait(reason) => json!({ "decision": "wait", "reason": reason }),
+        Decision::Refuse(reason) => json!({ "decision": "refuse", "reason": reason }),
+    }))
+}
+
+fn read(body: &[u8]) -> Result<(ToolCall, Option<String>, Duration), String> {
+    let Check { tool, args, id, wait_s } = serde_json::from_slice(body).map_err(|error| error.to_string())?;
+    if tool.is_empty() {
+        return Err("`tool` is empty".into());
+    }
+    if id.as_ref().is_some_and(|id| !(1..=ID_BYTES).contains(&id.len())) {
+        return Err(format!("an `id` is 1 to {ID_BYTES} bytes"));
+    }
+    let seconds = wait_s.unwrap_or_default().min(LONGEST_WAIT.as_secs_f64());
+    let wait = Duration::try_from_secs_f64(seconds).map_err(|_| "`wait_s` is below zero")?;
+    Ok((ToolCall { tool, args: args.into() }, id, wait))
+}
