@@ -3,6 +3,7 @@
 mod error;
 mod file;
 mod instructions;
+mod launch;
 mod layout;
 mod names;
 mod paths;
@@ -15,6 +16,7 @@ mod specs;
 mod toolbox;
 
 pub use error::ToolError;
+pub use launch::{Launch, Launched, Process, ProcessOutput};
 pub use paths::resolve;
 pub use sandbox::{CONFINE, confine, shield_process};
 pub use settings::{Grounds, Limits, SandboxChoice, UnknownSandbox};

@@ -1,7 +1,7 @@
 //! Running one command in a process group that ends with it, with its caller, or with the gateway.
 
 use std::{
-    io::{self, PipeWriter},
+    io,
     os::unix::process::{CommandExt, ExitStatusExt},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -35,12 +35,8 @@ pub(crate) async fn supervise(
 ) -> Result<ToolOutput, ToolError> {
     let (reader, output) = io::pipe().map_err(ToolError::launch)?;
     let mut capture = Capture::new(reader, limits.output_bytes).map_err(ToolError::launch)?;
-    let switch = KillOnDrop(Group::default());
-    let launcher = Launcher { group: switch.0.clone(), output };
-    let (report, mut ending) = oneshot::channel();
-    // Not a pooled thread: bubblewrap dies with the thread that started it.
-    let thread = thread::Builder::new().name("command".into());
-    thread.spawn(move || report.send(launch(launcher)).is_ok()).map_err(ToolError::launch)?;
+    let errors = output.try_clone().map_err(ToolError::launch)?;
+    let (switch, mut ending) = attend([Stdio::null(), output.into(), errors.into()], launch)?;
 
     let in_time = timeout(limits.command_time, capture.until(&mut ending)).await.ok();
     drop(switch);
@@ -63,10 +59,24 @@ pub(crate) async fn supervise(
     Ok(ToolOutput::Command { exit, output, omitted })
 }
 
+/// Runs `launch` on a thread of its own, for a process with these as its standard input, output and error.
+pub(crate) fn attend<T: Send + 'static>(
+    streams: [Stdio; 3],
+    launch: impl FnOnce(Launcher) -> T + Send + 'static,
+) -> Result<(KillOnDrop, oneshot::Receiver<T>), ToolError> {
+    let switch = KillOnDrop(Group::default());
+    let launcher = Launcher { group: switch.0.clone(), streams };
+    let (report, ending) = oneshot::channel();
+    // Not a pooled thread: bubblewrap dies with the thread that started it.
+    let thread = thread::Builder::new().name("command".into());
+    thread.spawn(move || report.send(launch(launcher)).is_ok()).map_err(ToolError::launch)?;
+    Ok((switch, ending))
+}
+
 /// The means to start one command.
 pub(crate) struct Launcher {
     group: Group,
-    output: PipeWriter,
+    streams: [Stdio; 3],
 }
 
 impl Launcher {
@@ -76,10 +86,9 @@ impl Launcher {
         watchdog.args(["-c", WATCHDOG]).env_clear().current_dir("/").process_group(0);
         let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         command.process_group(Pid::from_child(&watchdog).as_raw_nonzero().get());
-        let shell = self.output.try_clone().and_then(|errors| {
-            command.stdin(Stdio::null()).stdout(self.output).stderr(errors);
-            self.group.start(&watchdog, command)
-        });
+        let [input, output, errors] = self.streams;
+        command.stdin(input).stdout(output).stderr(errors);
+        let shell = self.group.start(&watchdog, command);
         if let Ok(shell) = &shell {
             // Nothing is reaped until the group has ended, so no id in it can have passed to another process.
             let exit = || waitid(WaitId::Pid(Pid::from_child(shell)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
@@ -91,10 +100,10 @@ impl Launcher {
     }
 }
 
-#[derive(Clone, Default)]
-struct Group(Arc<Mutex<Stage>>);
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Group(Arc<Mutex<Stage>>);
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 enum Stage {
     #[default]
     Waiting,
@@ -120,7 +129,11 @@ impl Group {
         Ok(shell)
     }
 
-    fn end(&self) {
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(*self.stage(), Stage::Ended)
+    }
+
+    pub(crate) fn end(&self) {
         let mut stage = self.stage();
         if let Stage::Running { leader, shell } = *stage {
             // The shell may have become a program that made a group of its own. An error means nobody was left.
@@ -132,7 +145,8 @@ impl Group {
     }
 }
 
-struct KillOnDrop(Group);
+#[derive(Debug)]
+pub(crate) struct KillOnDrop(pub(crate) Group);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {

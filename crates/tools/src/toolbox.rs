@@ -10,8 +10,9 @@ use countersign_types::{Action, Clearance, Described, Effect, ShellReading, Tool
 use serde::Deserialize;
 
 use crate::{
-    Grounds, Limits, SandboxChoice, ToolError, file,
+    Grounds, Launch, Launched, Limits, SandboxChoice, ToolError, file,
     instructions::Custody,
+    launch,
     layout::{Layout, View},
     paths::{self, Resolved},
     process::{self, Launcher},
@@ -24,11 +25,11 @@ use crate::{
 pub struct Toolbox(Arc<Tools>);
 
 #[derive(Debug)]
-struct Tools {
-    layout: Layout,
-    sandbox: Sandbox,
-    custody: Custody,
-    limits: Limits,
+pub(crate) struct Tools {
+    pub(crate) layout: Layout,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) custody: Custody,
+    pub(crate) limits: Limits,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +57,11 @@ impl Toolbox {
     /// Names the sandbox in force. The first call blocks while it finds one that works.
     pub fn sandbox(&self) -> Result<&'static str, ToolError> {
         Ok(self.0.sandbox.level()?.name())
+    }
+
+    /// Starts a long-lived program in the agent's folder, confined as a command is.
+    pub async fn launch(&self, program: Launch) -> Result<Launched, ToolError> {
+        launch::start(Arc::clone(&self.0), program).await
     }
 
     /// The names of the tools that are built in.
@@ -178,6 +184,6 @@ fn is_usable(text: &str) -> bool {
     !text.trim().is_empty() && !text.contains('\0')
 }
 
-fn resolve(attachments: &Path) -> Result<PathBuf, ToolError> {
+pub(crate) fn resolve(attachments: &Path) -> Result<PathBuf, ToolError> {
     Ok(Resolved::of(&path::absolute(attachments).map_err(ToolError::launch)?).path)
 }

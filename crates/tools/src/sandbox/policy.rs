@@ -75,6 +75,12 @@ impl Policy {
         policy
     }
 
+    /// Opens a folder that would otherwise be hidden, unless it is a link.
+    pub(crate) fn open(&mut self, folder: &Path) {
+        let closed = last_link(folder).filter(|path| !path.is_symlink() && self.rights(path) != Rights::Open);
+        self.rules.extend(closed.map(|path| (path, Rights::Open)));
+    }
+
     /// Has the sandbox keep `path` unchanged where it can, and notes the path where it cannot.
     fn protect(&mut self, path: &Path, level: &Level, folder: &Path) {
         let can_hold = match level {

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod instructions;
+mod launching;
 mod parsing;
 mod read_file;
 mod running;

@@ -76,7 +76,7 @@ impl Site {
         Self { toolbox: Toolbox::new(grounds, sandbox, limits).unwrap(), root, folder, _temp: temp }
     }
 
-    fn attachments(&self) -> PathBuf {
+    pub(crate) fn attachments(&self) -> PathBuf {
         self.root.join("data/acme/files/mine")
     }
 
