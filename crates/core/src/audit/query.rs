@@ -38,6 +38,8 @@ impl Filter {
         };
         let in_time =
             self.since.is_none_or(|since| record.at >= since) && self.until.is_none_or(|until| record.at < until);
+        // An id is recorded without its `#`, and people copy it from a card.
+        let question = &question.as_ref().map(|id| id.trim_start_matches('#').to_ascii_lowercase());
         let names = ["event", "request", "question", "agent", "person", "outcome"];
         in_time
             && names
