@@ -79,22 +79,19 @@ impl Workspace {
 
     pub(super) fn redeem_code(&mut self, step: &mut Step, message: &Incoming, code: &str) {
         let identity = message.identity();
-        let response = if code.is_empty() {
-            wording::usage(Command::Pair)
-        } else {
-            // A code is spent even in the wrong place, since others may have seen it there.
-            let redeemed = self.codes.redeem(step, &identity, code);
-            let response = match (self.unfit_for_codes(message), &redeemed) {
-                (Some(refusal), _) => refusal,
-                (None, Err(wrong)) => wording::wrong_code(*wrong),
-                (None, Ok(Purpose::Sponsor)) => self.pair(step, message),
-                (None, Ok(Purpose::LinkTo(owner))) => self.link(step, &identity, owner),
-            };
-            if matches!(redeemed, Ok(Purpose::Sponsor)) {
-                self.offer_pairing(step);
-            }
-            response
+        // A code is spent even in the wrong place, since others may have seen it there.
+        let redeemed = (!code.is_empty()).then(|| self.codes.redeem(step, &identity, code));
+        let response = match (self.unfit_for_codes(message), &redeemed) {
+            (_, None | Some(Err(_))) if !message.addressed => return,
+            (_, None) => wording::usage(Command::Pair),
+            (Some(refusal), _) => refusal,
+            (None, Some(Err(wrong))) => wording::wrong_code(*wrong),
+            (None, Some(Ok(Purpose::Sponsor))) => self.pair(step, message),
+            (None, Some(Ok(Purpose::LinkTo(owner)))) => self.link(step, &identity, owner),
         };
+        if matches!(redeemed, Some(Ok(Purpose::Sponsor))) {
+            self.offer_pairing(step);
+        }
         self.post.send(step, reply(message, response));
     }
 
@@ -162,7 +159,7 @@ impl Workspace {
         let (who, role) = first_word(arguments);
         let Ok(role) = role.parse::<Role>() else { return wording::usage(Command::Role) };
         let Some(identity) = self.people.named(unwrap_code(who)) else { return wording::no_such_person(who) };
-        if self.people.find(&identity).is_some_and(|person| self.people.is_a_sponsor(&person.id)) {
+        if self.people.is_a_sponsor(&self.people.id_of(&identity)) {
             return wording::sponsors_keep_their_role();
         }
         if role != Role::Blocked && self.people.role_in_file(&identity) == Some(Role::Blocked) {

@@ -114,7 +114,8 @@ impl Workspace {
         let settings = Arc::clone(&self.settings);
         let Some(agent) = rooms::agent_in(step.records, &settings, &message.chat) else { return Fate::Handled };
         let own_words = if message.provenance == Provenance::Own { message.text.as_str() } else { "" };
-        let command = Command::parse(own_words).filter(|_| message.addressed);
+        // A code that a room has seen must be voided, whoever it was meant for.
+        let command = Command::parse(own_words).filter(|&(command, _)| message.addressed || command == Command::Pair);
 
         let person = match (self.people.find(&message.identity()), command) {
             (Some(Person { role: Role::Blocked, .. }), _) => return Fate::Handled,
@@ -132,7 +133,8 @@ impl Workspace {
         if Answer::parse(own_words).is_some_and(|answer| self.answer(step, &heard, &answer)) {
             return Fate::Handled;
         }
-        if begins_with_stop_word(own_words) {
+        // Even with a quotation in it: in doubt, nothing runs.
+        if begins_with_stop_word(&message.text) {
             self.void_sponsors_grants(step, &heard);
         }
         if let Some((command, arguments)) = command {
