@@ -12,7 +12,7 @@ use crate::{
     post::Letter,
     rooms,
     step::Step,
-    wording,
+    wording::{self, Reach},
 };
 
 /// A turn that keeps taking the gateway down with it is not tried for ever.
@@ -123,7 +123,9 @@ impl Workspace {
                 (!told_to_wait).then(|| to_asker(origin, wording::turn_empty()))
             }
             TurnEnd::Replied { markdown, files, draft } => {
-                if self.converses(conversation) && !conversation.chat.is_direct() {
+                // Where replies are held, only the asker sees theirs.
+                let room_sees_it = !conversation.chat.is_direct() && self.reach(&conversation.chat) == Reach::AtOnce;
+                if self.converses(conversation) && room_sees_it {
                     let remark = Remark { voice: Voice::Agent, text: rooms::excerpt(&markdown) };
                     rooms::note(step, &conversation.chat, None, remark);
                 }
