@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Effect, Identity,
-    Incoming, Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
+    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Identity, Incoming,
+    Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
 };
 use serde_json::value::RawValue;
 
@@ -136,7 +136,7 @@ impl Order {
             | Self::Respond(..)
             | Self::Abandon(_)
             | Self::Verdict(_, Verdict::Allow) => true,
-            Self::Verdict(_, Verdict::Run(permit)) => permit.effect != Effect::Read,
+            Self::Verdict(_, Verdict::Run(permit)) => !permit.repeatable,
             Self::Verdict(..) | Self::Closed(_) | Self::CancelTurn(_) | Self::ShowPairingCode(_) => false,
         }
     }
@@ -172,7 +172,8 @@ pub enum Verdict {
 #[derive(Debug)]
 pub struct Permit {
     pub(crate) action: Action,
-    pub(crate) effect: Effect,
+    /// It only reads and spent no grant, so a crash may forget that it was given.
+    pub(crate) repeatable: bool,
     pub(crate) clearance: Clearance,
     pub(crate) receipt: Receipt,
 }

@@ -141,7 +141,12 @@ impl Workspace {
                     });
                 }
                 let clearance = self.clearance(conversation);
-                if runs_outside { Verdict::Allow } else { Verdict::Run(Permit { action, effect, clearance, receipt }) }
+                let repeatable = effect == Effect::Read && !matches!(leave, Leave::Grant(_));
+                if runs_outside {
+                    Verdict::Allow
+                } else {
+                    Verdict::Run(Permit { action, repeatable, clearance, receipt })
+                }
             }
             (Ruling::Refuse(Refusal::StillNo), Some(outcome)) => {
                 refuse(step, entry, self.questions.mask(&outcome.to_string()))

@@ -101,10 +101,14 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
 }
 
 /// A role covers only reading: a guest's own attachments and, for a teammate, the shared paths too.
+/// It covers no command, however plainly that only reads.
 fn role_covers(facts: &Facts) -> bool {
-    let Described { effect, touches, .. } = facts.described;
+    let Described { effect, touches, shell, .. } = facts.described;
     let open_to_role = |zone| zone == Zone::Attachments || zone == Zone::Shared && facts.role == Role::Teammate;
-    *effect == Effect::Read && !touches.is_empty() && touches.iter().all(|touch| open_to_role(touch.zone))
+    *effect == Effect::Read
+        && shell.is_none()
+        && !touches.is_empty()
+        && touches.iter().all(|touch| open_to_role(touch.zone))
 }
 
 impl Ruling {
