@@ -1,0 +1,225 @@
+//! Plays the agent.
+
+use countersign_core::{Caller, Event, Intent, Ticket, TurnEnd, TurnStart, Verdict};
+use countersign_types::{Action, Clearance, Outcome, Prompt, Resolution, Voice};
+
+use super::{ADA, Call, Mail, Message, Team, from, shell};
+
+#[derive(Debug)]
+pub(crate) struct Turn(pub(super) TurnStart);
+
+impl Turn {
+    /// Written `agent chat person`.
+    pub(crate) fn conversation(&self) -> String {
+        let conversation = &self.0.conversation;
+        format!("{} {} {}", conversation.agent, conversation.chat, conversation.person)
+    }
+
+    /// The messages that it takes, each followed by its files in brackets.
+    pub(crate) fn messages(&self) -> Vec<String> {
+        let message = |prompt: &Prompt| {
+            let Prompt::Message { text, attachments, .. } = prompt else { return None };
+            Some(attachments.iter().fold(text.clone(), |text, file| format!("{text} [{}]", file.name)))
+        };
+        self.0.prompts.iter().filter_map(message).collect()
+    }
+
+    pub(crate) fn resolution(&self) -> Option<&Resolution> {
+        match self.0.prompts.as_slice() {
+            [Prompt::Resolved(resolution)] => Some(resolution),
+            _ => None,
+        }
+    }
+
+    /// How the question that resumed it closed, and in what words.
+    #[track_caller]
+    pub(crate) fn outcome(&self) -> (Outcome, Option<&str>) {
+        let Some(resolution) = self.resolution() else { panic!("no question resumed {self:#?}") };
+        (resolution.outcome, resolution.words.as_deref())
+    }
+
+    pub(crate) fn context(&self) -> Vec<String> {
+        let author = |voice: &Voice| match voice {
+            Voice::Agent => "agent".into(),
+            Voice::Person { name, identity } => format!("{name} {identity}"),
+            Voice::Unknown => "unknown".into(),
+        };
+        self.0.context.iter().map(|remark| format!("{}: {}", author(&remark.voice), remark.text)).collect()
+    }
+}
+
+/// What the agent is told about a call.
+#[derive(Debug)]
+#[must_use]
+pub(crate) enum Decision {
+    Run(Clearance),
+    Wait(String),
+    Refuse(String),
+    Told(String),
+}
+
+impl Decision {
+    pub(crate) fn is_run(&self) -> bool {
+        matches!(self, Self::Run(_))
+    }
+
+    #[track_caller]
+    pub(crate) fn runs(self) -> Clearance {
+        let Self::Run(clearance) = self else { panic!("expected it to run, got {self:?}") };
+        clearance
+    }
+
+    #[track_caller]
+    pub(crate) fn waits(self) -> String {
+        let Self::Wait(told) = self else { panic!("expected it to wait, got {self:?}") };
+        told
+    }
+
+    #[track_caller]
+    pub(crate) fn is_refused(&self, words: &str) {
+        assert!(matches!(self, Self::Refuse(why) if why.contains(words)), "expected {words:?}, got {self:?}");
+    }
+}
+
+impl Team {
+    /// The oldest turn that has started and has not been taken up.
+    pub(crate) fn next_turn(&mut self) -> Option<Turn> {
+        self.turns.pop_front()
+    }
+
+    #[track_caller]
+    pub(crate) fn turn(&mut self) -> Turn {
+        let Some(turn) = self.next_turn() else { panic!("no turn has started: {:#?}", self.all_mail().texts()) };
+        turn
+    }
+
+    #[track_caller]
+    pub(crate) fn no_turn(&self) {
+        assert!(self.turns.is_empty(), "expected no turn, got {:#?}", self.turns);
+    }
+
+    #[track_caller]
+    pub(crate) fn turn_for(&mut self, message: Message) -> Turn {
+        self.no_turn();
+        self.hear(message);
+        self.turn()
+    }
+
+    pub(crate) fn was_cancelled(&self, turn: &Turn) -> bool {
+        self.cancelled.contains(&turn.0.id)
+    }
+
+    pub(crate) fn call(&mut self, turn: &Turn, call: &Call) -> Decision {
+        let (ticket, Call { made: call, described, reason }) = (self.ticket(), call.clone());
+        let action = described.action.clone();
+        let (caller, intent) = (Caller::Turn(turn.0.id), reason.map_or(Intent::Run, |reason| Intent::Ask { reason }));
+        self.handle(Event::Called { ticket, caller, intent, call, described: Box::new(described) });
+        self.decision(ticket, |permitted| assert_eq!(*permitted, action, "the permit is for another action"))
+    }
+
+    /// Asks for the sponsor's judgment.
+    pub(crate) fn consult(&mut self, turn: &Turn, question: &str, choices: &[&str]) -> Decision {
+        let (ticket, choices) = (self.ticket(), choices.iter().map(ToString::to_string).collect());
+        self.handle(Event::Consulted { ticket, caller: Caller::Turn(turn.0.id), question: question.into(), choices });
+        self.decision(ticket, |permitted| panic!("a decision permitted {permitted:?}"))
+    }
+
+    fn decision(&mut self, ticket: Ticket, check: impl FnOnce(&Action)) -> Decision {
+        match self.verdicts.remove(&ticket).unwrap() {
+            Verdict::Run(permit) => {
+                let (action, clearance, receipt) = permit.spend();
+                self.receipts.push(receipt);
+                check(&action);
+                Decision::Run(clearance)
+            }
+            Verdict::Wait(told) => Decision::Wait(told),
+            Verdict::Refuse(why) => Decision::Refuse(why),
+            Verdict::Told(words) => Decision::Told(words),
+            Verdict::Allow => panic!("the agent did not offer to run it"),
+        }
+    }
+
+    /// The call that was permitted last comes to its end.
+    pub(crate) fn ran(&mut self) {
+        let receipt = self.receipts.pop().unwrap();
+        self.handle(Event::Ran { receipt, result: "exited with status 0".into() });
+    }
+
+    pub(crate) fn reply(&mut self, turn: &Turn, markdown: &str) {
+        let end = TurnEnd::Replied { markdown: markdown.into(), files: Vec::new(), draft: None };
+        self.handle(Event::TurnEnded { turn: turn.0.id, end });
+    }
+
+    pub(crate) fn fail(&mut self, turn: &Turn) {
+        self.handle(Event::TurnEnded { turn: turn.0.id, end: TurnEnd::Failed });
+    }
+
+    /// The next turn makes one call and ends, with `output` if the call ran.
+    #[track_caller]
+    pub(crate) fn work(&mut self, call: &Call) -> Decision {
+        let turn = self.turn();
+        let decision = self.call(&turn, call);
+        match &decision {
+            Decision::Run(_) => {
+                self.ran();
+                self.reply(&turn, "output");
+            }
+            Decision::Wait(_) => self.reply(&turn, ""),
+            Decision::Refuse(words) | Decision::Told(words) => self.reply(&turn, words),
+        }
+        decision
+    }
+
+    /// Someone writes in their direct chat, and the agent makes this call for them.
+    #[track_caller]
+    pub(crate) fn attempt(&mut self, who: &str, call: &Call) -> Decision {
+        self.attempt_for(from(who, "please"), call)
+    }
+
+    #[track_caller]
+    pub(crate) fn attempt_for(&mut self, message: Message, call: &Call) -> Decision {
+        self.no_turn();
+        self.hear(message);
+        self.work(call)
+    }
+
+    /// Someone wants a command run. Returns Ada's card, and leaves no mail unread.
+    #[track_caller]
+    pub(crate) fn ask(&mut self, who: &str, command: &str) -> Mail {
+        self.ask_for(from(who, &format!("run {command}")), &shell(command))
+    }
+
+    #[track_caller]
+    pub(crate) fn ask_for(&mut self, message: Message, call: &Call) -> Mail {
+        self.all_mail();
+        self.attempt_for(message, call).waits();
+        self.take_card()
+    }
+
+    /// The agent wants a decision for someone. Returns Ada's card, and leaves no mail unread.
+    #[track_caller]
+    pub(crate) fn ask_decision(&mut self, who: &str, question: &str, choices: &[&str]) -> Mail {
+        let turn = self.turn_for(from(who, "please"));
+        self.consult(&turn, question, choices).waits();
+        self.reply(&turn, "");
+        self.take_card()
+    }
+
+    #[track_caller]
+    fn take_card(&mut self) -> Mail {
+        let card = self.mail(ADA).card();
+        self.all_mail();
+        card
+    }
+
+    /// Ada approves a command, and the turn that this resumes ends without running it.
+    #[track_caller]
+    pub(crate) fn leave_grant_unspent(&mut self, message: Message, command: &str) -> Mail {
+        let card = self.ask_for(message, &shell(command));
+        self.say(ADA, &card.answer("approve"));
+        let turn = self.turn();
+        self.reply(&turn, "later");
+        self.all_mail();
+        card
+    }
+}

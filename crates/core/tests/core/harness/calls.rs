@@ -1,0 +1,76 @@
+//! Tool calls, described as the tools would describe them.
+
+use countersign_types::{Access, Action, Described, Digest, Effect, Script, ShellReading, ToolCall, Touch, Zone};
+use serde_json::{Value, json};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Call {
+    pub(crate) made: ToolCall,
+    pub(super) described: Described,
+    pub(super) reason: Option<String>,
+}
+
+fn described(call: ToolCall, action: Action, effect: Effect) -> Call {
+    Call { made: call, described: Described { action, effect, touches: Vec::new(), shell: None }, reason: None }
+}
+
+/// Here a command is simple unless it has a pipe or a list.
+pub(crate) fn shell(command: &str) -> Call {
+    let parts: Vec<_> = command.split(['|', ';', '&']).filter_map(shlex::split).collect();
+    let simple = parts.first().filter(|_| parts.len() == 1).cloned();
+    let action = Action::Shell { command: command.into(), folder: "/srv/ops".into(), scripts: Vec::new() };
+    let mut call = described(ToolCall::shell(command), action, Effect::Open);
+    call.described.shell = Some(ShellReading { simple, parts, sandbox: "landlock" });
+    call
+}
+
+pub(crate) fn read(zone: Zone) -> Call {
+    let path = "/srv/file";
+    described(ToolCall::read_file(path), Action::Read { path: path.into() }, Effect::Read).touching(zone, Access::Read)
+}
+
+pub(crate) fn edit(path: &str, change: &str, zone: Zone) -> Call {
+    let call = ToolCall { tool: "edit_file".into(), args: json!({ "path": path, "change": change }) };
+    let effect = if zone == Zone::Folder { Effect::Own } else { Effect::Open };
+    described(call, Action::Edit { path: path.into(), change: change.into() }, effect).touching(zone, Access::Write)
+}
+
+/// A tool that is approved by its paths.
+pub(crate) fn paint(paths: &[&str], prompt: &str) -> Call {
+    let call = ToolCall { tool: "paint".into(), args: json!({ "paths": paths, "prompt": prompt }) };
+    let paths = paths.iter().map(ToString::to_string).collect();
+    described(call, Action::Paths { tool: "paint".into(), paths }, Effect::Open)
+}
+
+pub(crate) fn app(effect: Effect, args: Value) -> Call {
+    described(ToolCall { tool: "app".into(), args: args.clone() }, Action::other("app", args), effect)
+}
+
+impl Call {
+    pub(crate) fn touching(mut self, zone: Zone, access: Access) -> Self {
+        self.described.touches.push(Touch { named: "file".into(), access, zone });
+        self
+    }
+
+    pub(crate) fn with_effect(mut self, effect: Effect) -> Self {
+        self.described.effect = effect;
+        self
+    }
+
+    /// The agent asks about the call, rather than making it.
+    pub(crate) fn because(self, reason: &str) -> Self {
+        Self { reason: Some(reason.into()), ..self }
+    }
+
+    pub(crate) fn in_folder(mut self, path: &str) -> Self {
+        let Action::Shell { folder, .. } = &mut self.described.action else { panic!("only a command has a folder") };
+        *folder = path.into();
+        self
+    }
+
+    pub(crate) fn with_script(mut self, path: &str, text: &str) -> Self {
+        let Action::Shell { scripts, .. } = &mut self.described.action else { panic!("only a command has scripts") };
+        scripts.push(Script { path: path.into(), digest: Some(Digest::of(text)), text: Some(text.into()) });
+        self
+    }
+}

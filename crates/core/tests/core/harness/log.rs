@@ -1,0 +1,55 @@
+//! Reads the audit log as an admin would.
+
+use countersign_core::audit::{self, Filter, Page, Record, Verification, Verifier};
+use countersign_types::Digest;
+use serde_json::{Value, json};
+
+use super::Team;
+
+#[derive(Debug)]
+pub(crate) struct Log(pub(crate) Vec<Record>);
+
+impl Log {
+    /// One field of each record, or `-` where it has none.
+    pub(crate) fn column(&self, field: &str) -> Vec<&str> {
+        self.0.iter().map(|record| record.fields.get(field).and_then(Value::as_str).unwrap_or("-")).collect()
+    }
+}
+
+impl Team {
+    pub(crate) fn audit_page(&mut self, filter: &Value) -> Page {
+        audit::page(&mut self.store, &serde_json::from_value::<Filter>(filter.clone()).unwrap())
+    }
+
+    /// Every record that passes the filter, through all the pages.
+    pub(crate) fn audit(&mut self, mut filter: Value) -> Log {
+        let mut records = Vec::new();
+        loop {
+            let page = self.audit_page(&filter);
+            records.extend(page.records);
+            match page.next {
+                Some(next) => filter["after"] = next.into(),
+                None => return Log(records),
+            }
+        }
+    }
+
+    pub(crate) fn recorded(&mut self, event: &str) -> Log {
+        self.audit(json!({ "event": event }))
+    }
+
+    /// The step of the gate that made the last decision.
+    pub(crate) fn deciding_step(&mut self) -> String {
+        (*self.recorded("decided").column("step").last().unwrap()).into()
+    }
+
+    pub(crate) fn verify(&mut self, head: Option<Digest>) -> Verification {
+        let mut verifier = Verifier::new(head);
+        loop {
+            let page = audit::page(&mut self.store, &verifier.wanted());
+            if let Some(verification) = verifier.read(&page) {
+                return verification;
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The workspace file.
+
+use countersign_core::{
+    AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Role, Settings, Timeouts, TokenCaps, Who,
+};
+
+use super::{
+    ADA, ADA_ON_CALLBACK, ADA_ON_HOOK, ADA_ON_SLACK, GUS, KIM, KIM_ON_HOOK, SAM, SAM_ON_CALLBACK, SAM_ON_HOOK, Team,
+    message::{identity, name_of},
+};
+
+#[derive(Clone)]
+pub(crate) struct Setup(pub(super) Settings);
+
+/// One agent with no model, `ops`, which works for Ada.
+///
+/// `tg` and `slack` are chat platforms. The webhooks are `hook` (reply-only), `callback`, and `open` (reply-only, and
+/// its caller can claim to be anyone).
+pub(crate) fn setup() -> Setup {
+    let channel = |pushes, edits, vouches| ChannelSettings { pushes, edits, vouches, members_are: None };
+    let channels = [
+        ("tg", channel(true, true, true)),
+        ("slack", channel(true, true, true)),
+        ("callback", channel(true, false, true)),
+        ("hook", channel(false, false, true)),
+        ("open", channel(false, false, false)),
+    ];
+    let channels = channels.map(|(name, channel)| (name.into(), channel)).into();
+    Setup(Settings { channels, ..Settings::default() })
+        .person("ada", Role::Teammate, &[ADA, ADA_ON_SLACK, ADA_ON_HOOK, ADA_ON_CALLBACK])
+        .person("sam", Role::Teammate, &[SAM, SAM_ON_HOOK, SAM_ON_CALLBACK])
+        .person("kim", Role::Teammate, &[KIM, KIM_ON_HOOK])
+        .person("gus", Role::Guest, &[GUS])
+        .agent("ops", "ada")
+}
+
+impl Setup {
+    pub(crate) fn start(self) -> Team {
+        Team::start(self)
+    }
+
+    /// Adds someone, or replaces them.
+    pub(crate) fn person(mut self, key: &str, role: Role, identities: &[&str]) -> Self {
+        let identities = identities.iter().copied().map(identity).collect();
+        self.0.people.insert(key.into(), PersonSettings { name: name_of(key), role, identities });
+        self
+    }
+
+    pub(crate) fn without(mut self, key: &str) -> Self {
+        self.0.people.remove(&key.into());
+        self
+    }
+
+    pub(crate) fn agent(mut self, name: &str, sponsor: &str) -> Self {
+        self.0.agents.push(AgentSettings {
+            name: name.into(),
+            sponsor: Some(sponsor.into()),
+            reports_to: None,
+            tools: ["shell", "read_file", "edit_file", "paint", "app"].map(String::from).into(),
+            review: Review::Ask,
+            caps: TokenCaps::default(),
+            converses: false,
+            allow: Vec::new(),
+            deny: Vec::new(),
+        });
+        self
+    }
+
+    fn first_agent(mut self, change: impl FnOnce(&mut AgentSettings)) -> Self {
+        change(&mut self.0.agents[0]);
+        self
+    }
+
+    /// The agent uses a model.
+    pub(crate) fn conversing(self) -> Self {
+        self.first_agent(|agent| agent.converses = true)
+    }
+
+    pub(crate) fn unpaired(self) -> Self {
+        self.without("ada").first_agent(|agent| agent.sponsor = None)
+    }
+
+    pub(crate) fn reporting_to(self, who: &str) -> Self {
+        self.first_agent(|agent| agent.reports_to = Some(identity(who).direct_chat()))
+    }
+
+    pub(crate) fn without_tool(self, tool: &str) -> Self {
+        self.first_agent(|agent| agent.tools.retain(|given| given != tool))
+    }
+
+    /// `who` is a role or a person's key.
+    pub(crate) fn allowing(self, who: &str, pattern: &str) -> Self {
+        let who = who.parse().map_or_else(|_| Who::Person(who.into()), Who::Role);
+        self.first_agent(|agent| agent.allow.push((who, pattern.parse().unwrap())))
+    }
+
+    pub(crate) fn denying(self, pattern: &str) -> Self {
+        self.first_agent(|agent| agent.deny.push(pattern.parse().unwrap()))
+    }
+
+    pub(crate) fn slack_members_are(mut self, role: Role) -> Self {
+        self.0.channels.get_mut(&"slack".into()).unwrap().members_are = Some(role);
+        self
+    }
+
+    pub(crate) fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.0.limits);
+        self
+    }
+
+    pub(crate) fn timeouts(mut self, change: impl FnOnce(&mut Timeouts)) -> Self {
+        change(&mut self.0.timeouts);
+        self
+    }
+}

@@ -1,0 +1,21 @@
+//! What a workspace decides, told as stories: people speak, an agent calls, time passes and the gateway restarts.
+
+#![expect(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod answers;
+mod audit;
+mod commands;
+mod conversations;
+mod gate;
+mod harness;
+mod held;
+mod limits;
+mod pairing;
+mod people;
+mod properties;
+mod questions;
+mod recovery;
+mod requests;
+mod rooms;
+mod rules;
+mod stopping;
