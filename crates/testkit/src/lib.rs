@@ -28,6 +28,7 @@ mod faults;
 mod inbox;
 mod logs;
 mod loopback;
+pub mod model;
 pub mod program;
 mod rig;
 mod screen;
