@@ -76,7 +76,7 @@ fn transcript(exit: Exit, output: &str, omitted: u64) -> String {
     paragraphs.join("\n")
 }
 
-fn not_run(Resolution { outcome, call, words }: &Resolution) -> String {
+fn not_run(Resolution { outcome, call, words, .. }: &Resolution) -> String {
     let why = match outcome {
         Outcome::Refused => "The sponsor refused",
         Outcome::Expired => "The sponsor did not answer in time",

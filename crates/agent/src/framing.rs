@@ -80,14 +80,11 @@ pub fn quoted(introduction: &str, text: &str) -> String {
 }
 
 fn outcome(resolution: &Resolution) -> String {
-    match &resolution.call {
-        Some(call) => {
-            quoted("This call of yours was waiting for the sponsor", &json!(call).to_string())
-                + "\n"
-                + &said(&resolution.to_string())
-        }
-        None => said(&format!("You asked the sponsor for a decision. {resolution}")),
-    }
+    let asked = match &resolution.call {
+        Some(call) => quoted("This call of yours was waiting for the sponsor", &json!(call).to_string()),
+        None => quoted("You asked the sponsor for a decision", resolution.question.as_deref().unwrap_or_default()),
+    };
+    format!("{asked}\n{}", said(&resolution.to_string()))
 }
 
 /// As JSON strings, since a name is the person's own choice.

@@ -239,6 +239,11 @@ impl Conversations {
         self.turns.tagged(&Scope::Conversation(conversation.clone())).next()
     }
 
+    /// Oldest first, the running turn's included.
+    pub(crate) fn inputs_in(&self, conversation: &Conversation) -> impl Iterator<Item = &Input> + use<'_> {
+        self.inputs.tagged(&InputTag::In(Scope::Conversation(conversation.clone())))
+    }
+
     pub(crate) fn inputs_of<'a>(&'a self, turn: &'a Turn) -> impl Iterator<Item = &'a Input> {
         turn.inputs.iter().filter_map(|id| self.inputs.get(id))
     }
@@ -252,10 +257,9 @@ impl Conversations {
         if is_token(&conversation.chat) || self.running_in(conversation).is_some() {
             return None;
         }
-        let queue = self.inputs.tagged(&InputTag::In(Scope::Conversation(conversation.clone())));
         let inputs: Vec<&Input> = match self.inputs.tagged(&InputTag::Resuming(conversation.clone())).next() {
             Some(outcome) => vec![outcome],
-            None => queue.take(if together { usize::MAX } else { 1 }).collect(),
+            None => self.inputs_in(conversation).take(if together { usize::MAX } else { 1 }).collect(),
         };
         let turn = Turn {
             origin: inputs.last()?.origin.clone(),

@@ -41,6 +41,8 @@ pub struct Resolution {
     pub outcome: Outcome,
     /// The call that was asked about. A decision has none.
     pub call: Option<ToolCall>,
+    /// The question, for a decision.
+    pub question: Option<String>,
     /// The sponsor's reason or words, as written.
     pub words: Option<String>,
 }

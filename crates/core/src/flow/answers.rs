@@ -11,7 +11,7 @@ use crate::{
     Order, Who,
     audit::{Entry, Kind},
     conversations::Origin,
-    gate::{Cover, Grant, GrantId, RuleId},
+    gate::{Cover, Grant, GrantId, Noes, RuleId},
     people::Sponsor,
     post::Letter,
     questions::{Answer, Closed, Proposal, Question, QuestionId, Subject},
@@ -125,11 +125,15 @@ impl Workspace {
             (Outcome::Refused | Outcome::Expired, Some(proposal), _) => {
                 self.noes.hold(step, &origin.conversation, proposal.digest);
             }
+            (Outcome::Dropped, ..) => self.noes.hold(step, &origin.conversation, Noes::ANYTHING),
             _ => {}
         }
         if outcome != Outcome::Cancelled {
-            let call = proposal.map(|proposal| proposal.call.clone());
-            let resolution = Resolution { outcome, call, words: words.map(String::from) };
+            let (call, asked) = match &question.subject {
+                Subject::Action(proposal) => (Some(proposal.call.clone()), None),
+                Subject::Decision { question, .. } => (None, Some(question.clone())),
+            };
+            let resolution = Resolution { outcome, call, question: asked, words: words.map(String::from) };
             self.conversations.enqueue_outcome(step, origin.clone(), question.subject.digest(), resolution);
             self.advance(step, &origin.conversation);
         }

@@ -6,6 +6,7 @@ use super::{Workspace, calls::Calling, turns::to_asker};
 use crate::{
     Caller, Intent, Role, Verdict,
     conversations::Scope,
+    gate::Noes,
     people::Sponsor,
     questions::Subject,
     step::Step,
@@ -73,7 +74,9 @@ impl Workspace {
             Some(_) => self.questions.count_in(Scope::Person(speaker.id.clone())),
             None => self.questions.count_in(Scope::Conversation(origin.conversation.clone())),
         };
-        if turn.as_ref().is_some_and(|turn| turn.questions >= limits.questions_per_turn) {
+        if turn.is_some() && self.noes.holds(&origin.conversation, Noes::ANYTHING) {
+            Err(Obstacle::Unreachable)
+        } else if turn.as_ref().is_some_and(|turn| turn.questions >= limits.questions_per_turn) {
             Err(Obstacle::QuestionsPerTurn(limits.questions_per_turn))
         } else if waiting >= limits.waiting_questions {
             Err(Obstacle::WaitingQuestions(limits.waiting_questions))

@@ -11,7 +11,8 @@ use super::Workspace;
 use crate::{
     Caller, Conversation, Intent, Permit, Receipt, Verdict,
     audit::{Entry, Kind},
-    conversations::{Origin, RequestId, Turn, token_chat},
+    command::begins_with_stop_word,
+    conversations::{Input, Origin, RequestId, Turn, token_chat},
     gate::{self, Check, Facts, Leave, Refusal, Ruling},
     people::Person,
     post::{Address, Letter},
@@ -175,7 +176,7 @@ impl Workspace {
         }
     }
 
-    /// One `run` covers one run.
+    /// One `run` covers one run, unless a later "wait" has withdrawn it.
     fn was_dictated(&self, turn: &Turn, call: &ToolCall, action: &Action) -> bool {
         let dictations = self.conversations.inputs_of(turn).filter(|input| match &input.prompt {
             Prompt::Message { text, provenance: Provenance::Own, .. } => {
@@ -183,8 +184,14 @@ impl Workspace {
             }
             _ => false,
         });
+        let withdraws =
+            |input: &Input| matches!(&input.prompt, Prompt::Message { text, .. } if begins_with_stop_word(text));
+        let mut later = self
+            .conversations
+            .inputs_in(&turn.origin.conversation)
+            .filter(|input| Some(&input.id) > turn.inputs.first());
         let command = action.quote();
-        dictations.count() > turn.started.iter().filter(|&started| *started == command).count()
+        !later.any(withdraws) && dictations.count() > turn.started.iter().filter(|&started| *started == command).count()
     }
 
     /// A run on a grant belongs to the request that won it.

@@ -42,6 +42,9 @@ impl Row for No {
 pub(crate) struct Noes(Live<No>);
 
 impl Noes {
+    /// Held after a question is dropped. That resumes the agent, which would otherwise ask again, and so on for ever.
+    pub(crate) const ANYTHING: Digest = Digest([0; 32]);
+
     pub(crate) fn load(records: &mut dyn Records) -> Self {
         Self(Live::load(records))
     }

@@ -11,6 +11,7 @@ use crate::gate::{Forbidden, Refusal};
 pub(crate) enum Obstacle {
     TurnOver,
     NoSponsor,
+    Unreachable,
     IdReused,
     CallsPerTurn(usize),
     QuestionsPerTurn(usize),
@@ -22,6 +23,9 @@ pub(crate) enum Obstacle {
 pub(crate) fn obstructed(obstacle: Obstacle) -> String {
     match obstacle {
         Obstacle::TurnOver => "This turn is over, so nothing more can run in it.".into(),
+        Obstacle::Unreachable => {
+            "The sponsor cannot be reached just now, so nothing more is asked before a new message.".into()
+        }
         Obstacle::IdReused => "That id came with another call before. Give each call an id of its own.".into(),
         Obstacle::NoSponsor => "That takes a sponsor's leave, and this agent has no sponsor yet.".into(),
         Obstacle::CallsPerTurn(limit) => {

@@ -1,7 +1,8 @@
 //! What counts as an answer, who may give one, and what follows from it.
 
-use countersign_types::Outcome;
+use countersign_types::{Effect, Outcome};
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -54,6 +55,17 @@ fn the_worked_examples_hold_for_a_permission() {
 #[test]
 fn the_worked_examples_hold_for_a_decision() {
     check("decision", &shell("df -h"), |team| team.ask_decision(SAM, "Which region?", &[]));
+}
+
+#[test]
+fn the_worked_examples_hold_for_a_review() {
+    check("review", &shell("df -h"), |team| team.ask_for(from(ADA, "please"), &shell("df -h")));
+}
+
+#[test]
+fn the_worked_examples_hold_for_a_confirmation() {
+    let mail = app(Effect::Visible, json!({ "to": "board" }));
+    check("confirmation", &mail, |team| team.ask_for(from(SAM, "please"), &mail));
 }
 
 #[test]

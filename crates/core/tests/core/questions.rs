@@ -138,6 +138,25 @@ fn a_rejected_card_drops_its_question_and_a_second_try_raises_a_new_one() {
 }
 
 #[test]
+fn a_dropped_question_does_not_let_the_agent_ask_for_ever() {
+    let mut team = Team::new();
+    team.reject_sends_to(ADA);
+    team.attempt(SAM, &shell("df -h")).waits();
+    let turn = team.turn();
+    team.call(&turn, &shell("df -H")).is_refused("cannot be reached");
+    team.consult(&turn, "Are you there?", &[]).is_refused("cannot be reached");
+}
+
+#[test]
+fn an_answer_says_which_decision_it_is_about() {
+    let mut team = Team::new();
+    let first = team.ask_decision(SAM, "Which region?", &[]);
+    team.ask_decision(SAM, "Which day?", &[]);
+    team.say(ADA, &first.answer("north"));
+    assert_eq!(team.turn().resolution().unwrap().question.as_deref(), Some("Which region?"));
+}
+
+#[test]
 fn a_rejected_copy_does_not_drop_a_question_that_was_shown() {
     let mut team = Team::new();
     let card = team.ask(SAM, "df -h");

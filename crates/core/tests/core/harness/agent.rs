@@ -1,7 +1,8 @@
 //! Plays the agent.
 
 use countersign_core::{Caller, Event, Intent, Ticket, TurnEnd, TurnStart, Verdict};
-use countersign_types::{Action, Clearance, Outcome, Prompt, Resolution, Voice};
+use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Voice};
+use serde_json::value::to_raw_value;
 
 use super::{ADA, Call, Mail, Message, Team, from, shell};
 
@@ -38,6 +39,10 @@ impl Turn {
         (resolution.outcome, resolution.words.as_deref())
     }
 
+    pub(crate) fn history(&self) -> Vec<String> {
+        self.0.history.iter().map(|entry| serde_json::from_str(entry.get()).unwrap()).collect()
+    }
+
     pub(crate) fn context(&self) -> Vec<String> {
         let author = |voice: &Voice| match voice {
             Voice::Agent => "agent".into(),
@@ -53,6 +58,7 @@ impl Turn {
 #[must_use]
 pub(crate) enum Decision {
     Run(Clearance),
+    Allow,
     Wait(String),
     Refuse(String),
     Told(String),
@@ -67,6 +73,11 @@ impl Decision {
     pub(crate) fn runs(self) -> Clearance {
         let Self::Run(clearance) = self else { panic!("expected it to run, got {self:?}") };
         clearance
+    }
+
+    #[track_caller]
+    pub(crate) fn is_allowed(&self) {
+        assert!(matches!(self, Self::Allow), "expected it to be allowed, got {self:?}");
     }
 
     #[track_caller]
@@ -117,6 +128,35 @@ impl Team {
         self.decision(ticket, |permitted| assert_eq!(*permitted, action, "the permit is for another action"))
     }
 
+    /// A program outside asks, with the token of `ops` or that of a turn, whether it may run a call itself.
+    pub(crate) fn check(&mut self, turn: Option<&Turn>, call: &Call, id: Option<&str>) -> Decision {
+        let (ticket, Call { made: call, described, .. }) = (self.ticket(), call.clone());
+        let caller = turn.map_or_else(|| Caller::Token("ops".into()), |turn| Caller::Turn(turn.0.id));
+        let intent = Intent::Check { id: id.map(String::from) };
+        self.handle(Event::Called { ticket, caller, intent, call, described: Box::new(described) });
+        self.decision(ticket, |permitted| panic!("a check permitted {permitted:?}"))
+    }
+
+    pub(crate) fn remember(&mut self, turn: &Turn, entry: &str) {
+        self.handle(Event::Remembered { turn: turn.0.id, memory: Memory::Append(to_raw_value(entry).unwrap()) });
+    }
+
+    pub(crate) fn condense(&mut self, turn: &Turn, summary: &str) {
+        self.handle(Event::Remembered {
+            turn: turn.0.id,
+            memory: Memory::Replace(vec![to_raw_value(summary).unwrap()]),
+        });
+    }
+
+    /// Someone has a whole turn, which uses this many tokens.
+    #[track_caller]
+    pub(crate) fn spend(&mut self, who: &str, tokens: u64) {
+        let turn = self.turn_for(from(who, "hello"));
+        self.handle(Event::Used { conversation: turn.0.conversation.clone(), tokens });
+        self.reply(&turn, "hello");
+        self.mail(who);
+    }
+
     /// Asks for the sponsor's judgment.
     pub(crate) fn consult(&mut self, turn: &Turn, question: &str, choices: &[&str]) -> Decision {
         let (ticket, choices) = (self.ticket(), choices.iter().map(ToString::to_string).collect());
@@ -135,7 +175,7 @@ impl Team {
             Verdict::Wait(told) => Decision::Wait(told),
             Verdict::Refuse(why) => Decision::Refuse(why),
             Verdict::Told(words) => Decision::Told(words),
-            Verdict::Allow => panic!("the agent did not offer to run it"),
+            Verdict::Allow => Decision::Allow,
         }
     }
 
@@ -164,7 +204,7 @@ impl Team {
                 self.ran();
                 self.reply(&turn, "output");
             }
-            Decision::Wait(_) => self.reply(&turn, ""),
+            Decision::Allow | Decision::Wait(_) => self.reply(&turn, ""),
             Decision::Refuse(words) | Decision::Told(words) => self.reply(&turn, words),
         }
         decision

@@ -76,6 +76,14 @@ impl Setup {
         self.first_agent(|agent| agent.converses = true)
     }
 
+    pub(crate) fn unreviewed(self) -> Self {
+        self.first_agent(|agent| agent.review = Review::Off)
+    }
+
+    pub(crate) fn capped(self, whole: Option<u64>, person: Option<u64>) -> Self {
+        self.first_agent(|agent| agent.caps = TokenCaps { agent: whole, person })
+    }
+
     pub(crate) fn unpaired(self) -> Self {
         self.without("ada").first_agent(|agent| agent.sponsor = None)
     }
