@@ -56,11 +56,10 @@ impl Person {
 
     /// Taps the button with this label. A webhook's caller sends the button's text.
     pub async fn tap(&self, message: &Seen, label: &str) {
+        let button = message.button(label).unwrap_or_else(|| panic!("no button says {label:?} on {message}"));
         match self.line.emulator() {
-            Some(emulator) => emulator.tap(&self.id, message, label),
-            None => {
-                self.say(&message.button(label).unwrap_or_else(|| panic!("no {label:?} on {message}")).payload).await;
-            }
+            Some(emulator) => emulator.tap_payload(&self.id, &message.handle, &button.payload),
+            None => self.say(&button.payload).await,
         }
     }
 
