@@ -24,9 +24,9 @@ impl Agent for Commands {
                 report(handle.call(call).await)
             }
             Some(Prompt::Resolved(resolution)) => not_run(&resolution).into(),
-            Some(Prompt::Message { text, .. }) => match requested_call(&text) {
+            Some(Prompt::Message { text, attachments, .. }) => match requested_call(&text) {
                 Some(call) => report(handle.call(call).await),
-                None if turn.files.is_empty() => USAGE.to_owned().into(),
+                None if attachments.is_empty() => USAGE.to_owned().into(),
                 None => Reply::default(),
             },
             None => Reply::default(),

@@ -102,7 +102,7 @@ pub struct Stopped(pub String);
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum FetchError {
     /// The lower of the caller's limit and the platform's own.
-    #[error("it is over the limit of {limit} bytes")]
+    #[error("it is over the limit of {}", bytesize::ByteSize(*limit))]
     TooLarge { limit: u64 },
     #[error("{0}")]
     Failed(String),
