@@ -165,7 +165,7 @@ pub(crate) fn load(sources: &[Source], data_dir: &Path) -> Result<Vec<WorkspaceC
 }
 
 fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<WorkspaceConfig, Mistake> {
-    let mut document = DeTable::parse(source.text())?;
+    let mut document = DeTable::parse(source.text()).map_err(|error| Mistake::in_syntax(&error))?;
     let file = File::deserialize(toml::de::Deserializer::from(document.clone()))?;
     if let Some(name) = file.people.keys().find(|name| !is_name(name.get_ref())) {
         return Err(Mistake::at(name, "this cannot be a name", NAME_RULE));

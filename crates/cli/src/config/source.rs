@@ -70,17 +70,19 @@ impl Source {
             place = Some(format!("{file}, line {}", before.matches('\n').count() + 1));
         }
         let document = DeTable::parse_recoverable(&self.text).0;
-        let key = span.and_then(|span| key_at(document.get_ref(), span.start));
+        let key = span.and_then(|span| key_at(&self.text, document.get_ref(), span.start));
         ConfigError { place: place.into_iter().chain(key).collect::<Vec<_>>().join(", "), problem, fix }
     }
 }
 
 /// The dotted name of the innermost key whose own text, or whose value's, holds `offset`.
-fn key_at(table: &DeTable, offset: usize) -> Option<String> {
+fn key_at(text: &str, table: &DeTable, offset: usize) -> Option<String> {
     table.iter().find_map(|(key, value)| {
-        let within = |value: &Spanned<DeValue>| key_at(value.get_ref().as_table()?, offset);
+        let within = |value: &Spanned<DeValue>| key_at(text, value.get_ref().as_table()?, offset);
         let inner = within(value).or_else(|| value.get_ref().as_array()?.iter().find_map(within));
-        let here = key.span().contains(&offset) || value.span().contains(&offset);
+        // A heading that is never closed runs on into the span of the next one.
+        let further_down = text.get(offset..key.span().start).is_some_and(|between| between.contains('\n'));
+        let here = key.span().contains(&offset) || (value.span().contains(&offset) && !further_down);
         inner.map(|inner| format!("{}.{inner}", key.get_ref())).or_else(|| here.then(|| key.get_ref().to_string()))
     })
 }
@@ -109,6 +111,17 @@ impl Mistake {
         Self { span: None, problem: problem.into(), fix: fix.into() }
     }
 
+    pub(super) fn in_syntax(error: &toml::de::Error) -> Self {
+        let (problem, fix) = match error.message() {
+            "duplicate key" => ("this is set twice".into(), "remove one of the two, or give it another name"),
+            message => (
+                format!("this is not valid TOML: {message}"),
+                r#"write each line as [a.heading] or key = "text", with straight double quotes"#,
+            ),
+        };
+        Self { span: error.span(), problem, fix: fix.into() }
+    }
+
     /// Like `from`, for a table that also takes some keys that its reader does not know of.
     pub(super) fn from_toml(error: &toml::de::Error, more_keys: &[&str]) -> Self {
         let message = error.message();
@@ -123,16 +136,27 @@ impl Mistake {
             ("there is no such choice".into(), suggest(quoted.next().unwrap_or_default(), quoted))
         } else if let Some(key) = message.strip_prefix("missing field ") {
             (format!("{key} is missing"), format!("add {key} here"))
-        } else if let Some((_, wanted)) = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "))
-        {
-            ("this is not a value that the key takes".into(), format!("write {wanted}"))
+        } else if let Some((why, _)) = message.split_once(": \"") {
+            // Only an address is quoted like this, and its path may be a secret.
+            (format!("this is not an address: {why}"), "write it in full, starting with `https://`".into())
+        } else if let Some((_, wanted)) = message.rsplit_once("expected ").or_else(|| message.split_once("wanted ")) {
+            ("this is not a value that the key takes".into(), format!("write {}", in_plain_words(wanted)))
         } else {
-            (
-                message.into(),
-                "correct it as docs/configuration.md shows; text goes between straight double quotes".into(),
-            )
+            (message.into(), "correct it as docs/configuration.md shows".into())
         };
         Self { span: error.span(), problem, fix }
+    }
+}
+
+/// Serde's name for a type, as an admin would say it.
+fn in_plain_words(wanted: &str) -> &str {
+    match wanted {
+        "a string" | "path string" | "string or table" => "text between double quotes",
+        "a boolean" => "true or false, with no quotes",
+        "usize" | "u64" | "u32" => "a whole number above zero, with no quotes",
+        "a sequence" => r#"a list, such as ["one", "two"]"#,
+        "a map" => "a table for each, under a heading with a name in it, such as [people.sam]",
+        _ => wanted,
     }
 }
 
