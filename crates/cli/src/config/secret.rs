@@ -25,10 +25,18 @@ impl Keyring {
         let described = value.get_ref();
         let only = |key| described.as_table().filter(|table| table.len() == 1)?.get(key)?.get_ref().as_str();
         let (text, origin) = if let Some(text) = described.as_str() {
+            if text.strip_prefix('$').is_some_and(|name| is_variable(name.trim_matches(['{', '}']))) {
+                return Err(Mistake::at(value, "a variable is not expanded inside text", r#"write { env = "NAME" }"#));
+            }
             (text.to_owned(), "this secret".to_owned())
         } else if let Some(variable) = only("env") {
+            // What is no variable's name may be the secret itself, so it is not repeated.
             let unset = |_| {
-                Mistake::at(value, format!("the variable {variable} is not set"), "set it where the gateway starts")
+                if is_variable(variable) {
+                    Mistake::at(value, format!("the variable {variable} is not set"), "set it where the gateway starts")
+                } else {
+                    Mistake::at(value, "this names no variable", "write only its name, such as BOT_TOKEN")
+                }
             };
             self.variables.push(variable.into());
             (env::var(variable).map_err(unset)?, format!("the variable {variable}"))
@@ -70,4 +78,10 @@ impl Keyring {
     pub(super) fn holds_variable(&self, name: &str) -> bool {
         name == admin_token::VARIABLE || self.variables.iter().any(|variable| variable == name)
     }
+}
+
+/// Whether `name` is written as variables usually are.
+fn is_variable(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
