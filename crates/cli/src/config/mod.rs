@@ -15,6 +15,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use bytesize::ByteSize;
 use countersign_channel::Channel;
 use countersign_core::{Limits, Settings, Timeouts};
 use countersign_gateway::Folders;
@@ -25,7 +26,7 @@ use secrecy::SecretString;
 use serde::{Deserialize, de::IgnoredAny};
 use toml::{
     Spanned,
-    de::{DeString, DeTable, DeValue},
+    de::{DeString, DeTable, DeValue, ValueDeserializer},
 };
 
 use self::{
@@ -183,6 +184,8 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         ));
     }
 
+    check_limits(document.get_ref())?;
+
     let folders = Folders(data_dir.join(source.workspace()));
     let mut reading = Reading { source, folders: &folders, keyring };
     let channels = channels::read(tables(document.get_mut(), "channels")?, &file.limits, &mut reading)?;
@@ -208,6 +211,20 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         folders,
         secrets: keyring.take_values(),
     })
+}
+
+/// Zero is often meant as "no limit", and would let nothing through.
+fn check_limits(document: &DeTable) -> Result<(), Mistake> {
+    let sane = ByteSize(1)..=ByteSize::tib(1);
+    for value in
+        document.get("limits").and_then(|limits| limits.get_ref().as_table()).into_iter().flat_map(DeTable::values)
+    {
+        // A count reads as that many bytes.
+        if ByteSize::deserialize(ValueDeserializer::from(value.clone())).is_ok_and(|limit| !sane.contains(&limit)) {
+            return Err(Mistake::at(value, "a limit cannot be zero or endless", "give a real one, or remove the line"));
+        }
+    }
+    Ok(())
 }
 
 const NAME_RULE: &str = "use up to 32 letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
