@@ -26,6 +26,9 @@ pub trait Platform: Adapter + Sized {
 
     /// Refuses what cannot be an account's id here, saying where to find the real one.
     fn check_user_id(id: &str) -> Result<(), &'static str>;
+
+    /// The same, for a room's id.
+    fn check_room_id(id: &str) -> Result<(), &'static str>;
 }
 
 /// What the gateway tells every adapter.

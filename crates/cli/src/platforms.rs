@@ -23,6 +23,7 @@ pub(crate) struct Kind {
     pub(crate) variables: &'static [(&'static str, &'static str)],
     pub(crate) has_team: bool,
     pub(crate) check_user_id: fn(&str) -> Result<(), &'static str>,
+    pub(crate) check_room_id: fn(&str) -> Result<(), &'static str>,
     pub(crate) build: fn(Site, ValueDeserializer, bool) -> Built,
 }
 
@@ -41,6 +42,7 @@ impl Kind {
             variables: P::VARIABLES,
             has_team: P::HAS_TEAM,
             check_user_id: P::check_user_id,
+            check_room_id: P::check_room_id,
             build: |site, keys, paced| {
                 let settings = P::Settings::deserialize(keys).map_err(Unbuildable::Unreadable)?;
                 Ok(<dyn Channel>::new(P::new(site, settings).map_err(Unbuildable::Refused)?, paced))

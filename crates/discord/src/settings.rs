@@ -50,6 +50,12 @@ impl Platform for Discord {
              Discord's settings, right-click the person and choose Copy User ID",
         )
     }
+
+    fn check_room_id(id: &str) -> Result<(), &'static str> {
+        snowflake(id)
+            .map(drop)
+            .ok_or("a channel's id is a long number: right-click the channel and choose Copy Channel ID")
+    }
 }
 
 /// An id exactly as Discord writes it. Any other spelling would never match.

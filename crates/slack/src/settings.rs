@@ -57,12 +57,20 @@ impl Platform for Slack {
     }
 
     fn check_user_id(id: &str) -> Result<(), &'static str> {
-        let rest = id.strip_prefix(['U', 'W']).unwrap_or_default();
-        if !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()) {
-            return Ok(());
-        }
-        Err("a Slack member ID looks like U012AB3CD: open the person's profile, then ⋮, then Copy member ID")
+        let fix = "a Slack member ID looks like U012AB3CD: open the person's profile, then ⋮, then Copy member ID";
+        is_id(id, ['U', 'W']).then_some(()).ok_or(fix)
     }
+
+    fn check_room_id(id: &str) -> Result<(), &'static str> {
+        is_id(id, ['C', 'G'])
+            .then_some(())
+            .ok_or("a channel ID looks like C012AB3CD: it is at the foot of the channel's details")
+    }
+}
+
+fn is_id(id: &str, initials: [char; 2]) -> bool {
+    let rest = id.strip_prefix(initials).unwrap_or_default();
+    !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
 }
 
 fn token(key: &'static str, token: SecretString, other_kind: &str, fix: &str) -> Result<SecretString, BadSetting> {

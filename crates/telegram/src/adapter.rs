@@ -79,6 +79,12 @@ impl Platform for Telegram {
         Err("a Telegram id is a number such as 100200300, not a @username. Each person gets theirs by sending \
              /whoami to the bot")
     }
+
+    fn check_room_id(id: &str) -> Result<(), &'static str> {
+        let fits = id.parse().is_ok_and(|number: i64| number < 0 && number.to_string() == id);
+        fits.then_some(())
+            .ok_or("a group's id is a negative number such as -1001234567890. A card asked for there shows it")
+    }
 }
 
 impl Adapter for Telegram {

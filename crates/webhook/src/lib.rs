@@ -63,6 +63,10 @@ impl Platform for Webhook {
         if let Some(Err(fix)) = sender.as_ref().map(|sender| Self::check_user_id(sender.as_str())) {
             return Err(BadSetting { key: "sender", problem: "this cannot be a sender's id".into(), fix: fix.into() });
         }
+        if sender.as_ref().is_some_and(|sender| sender.as_str().starts_with(&format!("{}:", site.name))) {
+            let (problem, fix) = ("this is a whole identity".into(), "write only what follows the colon".into());
+            return Err(BadSetting { key: "sender", problem, fix });
+        }
         let callback = callback_url.map(|url| Callback::new(url, &secret)).transpose()?;
         Ok(Self { site, secret, trust_senders, sender, callback, open_requests: Semaphore::new(OPEN_REQUESTS) })
     }
@@ -70,6 +74,10 @@ impl Platform for Webhook {
     fn check_user_id(id: &str) -> Result<(), &'static str> {
         let fits = is_id(id) && !id.contains(' ') && !id.starts_with('@');
         fits.then_some(()).ok_or("an id is visible text of 1 to 128 bytes, with no space and no leading `@`")
+    }
+
+    fn check_room_id(id: &str) -> Result<(), &'static str> {
+        is_id(id).then_some(()).ok_or("a room's id is visible text of 1 to 128 bytes")
     }
 }
 

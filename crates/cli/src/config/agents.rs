@@ -184,6 +184,13 @@ impl AgentEntry {
     fn grounds(&self, name: &AgentName, source: &Source, folders: &Folders) -> Result<Grounds, Mistake> {
         let folder = self.folder.as_ref().map_or_else(|| folders.agent(name), |folder| source.path(folder.get_ref()));
         let inside = |written: &Spanned<PathBuf>| {
+            if written.get_ref().as_os_str().is_empty() {
+                return Err(Mistake::at(
+                    written,
+                    "this path is empty",
+                    r#"name a subfolder, or write "." to share it all"#,
+                ));
+            }
             let path = Some(resolve(&folder.join(written.get_ref()))).filter(|path| path.starts_with(&folder));
             path.ok_or_else(|| Mistake::at(written, "this is outside the agent's folder", "name something inside it"))
         };

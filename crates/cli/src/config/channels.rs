@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_channel::{Channel, Site};
 use countersign_core::{ChannelSettings, Limits, Role};
-use countersign_types::ChannelName;
+use countersign_types::{ChannelName, Chat, Place};
 use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
@@ -63,6 +63,13 @@ pub(super) fn read(
         channels.insert(ChannelName::new(name.get_ref()), ChannelConfig { kind, channel, settings });
     }
     Ok(channels)
+}
+
+/// Refuses a room that its platform cannot have.
+pub(super) fn check_room(written: &Spanned<DeValue>, chat: &Chat, channels: &Channels) -> Result<(), Mistake> {
+    let (Place::Room(room), Some(channel)) = (&chat.place, channels.get(&chat.channel)) else { return Ok(()) };
+    (channel.kind.check_room_id)(room.as_str())
+        .map_err(|fix| Mistake::at(written, "this is neither the sponsor's identity nor a room", fix))
 }
 
 fn kind_names() -> impl Iterator<Item = &'static str> {

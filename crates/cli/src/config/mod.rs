@@ -198,7 +198,11 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
     };
     let mut agents = Vec::new();
     for (name, keys) in tables(document.get_mut(), "agents")? {
+        let reports_to = keys.get("reports_to").cloned();
         let (decisions, agent) = agents::read(&name, keys, &file.people, &settings, &mut reading)?;
+        if let Some((written, chat)) = reports_to.zip(decisions.reports_to.as_ref()) {
+            channels::check_room(&written, chat, &channels)?;
+        }
         settings.agents.push(decisions);
         agents.push(agent);
     }
