@@ -10,7 +10,7 @@ use std::{future::pending, sync::Arc};
 use axum::{
     Json,
     extract::Request,
-    http::{StatusCode, header::ACCEPT},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
@@ -127,7 +127,7 @@ impl Webhook {
         require_bearer(request.headers(), &self.secret)?;
         let slot = self.open_requests.try_acquire();
         let _slot = slot.map_err(|_| busy(format!("this channel is at its limit of {OPEN_REQUESTS} open requests")))?;
-        let wants_text = request.headers().get(ACCEPT).is_some_and(|accepted| accepted == "text/plain");
+        let wants_text = request::prefers_text(request.headers());
         let (message, wait) = request::read(request, &self.site, self.sender.as_ref()).await?;
         let parcels = inbox.exchange(message, wait).await.map_err(|error| match error {
             ExchangeError::NotStored(error) => error.into(),
@@ -138,7 +138,7 @@ impl Webhook {
             messages.push(wire::Message::new(parcel.id, &parcel.message).await);
         }
         if wants_text {
-            return Ok(messages.iter().flat_map(|message| [&message.text, "\n\n"]).collect::<String>().into_response());
+            return Ok(messages.iter().map(wire::Message::paragraph).collect::<String>().into_response());
         }
         Ok(Json(json!({ "messages": messages })).into_response())
     }

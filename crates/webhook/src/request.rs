@@ -5,7 +5,10 @@ use std::time::Duration;
 use axum::{
     body::{Body, HttpBody},
     extract::Request,
-    http::{StatusCode, header::CONTENT_TYPE},
+    http::{
+        HeaderMap, StatusCode,
+        header::{ACCEPT, CONTENT_TYPE},
+    },
 };
 use bytes::Bytes;
 use countersign_channel::{
@@ -31,7 +34,7 @@ struct Payload {
     from: Option<From>,
     chat: Option<Id>,
     text: Option<String>,
-    wait_s: Option<f64>,
+    wait_s: Option<Value>,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -70,6 +73,12 @@ fn bad(problem: impl Into<String>) -> Refusal {
     Refusal::new(StatusCode::BAD_REQUEST, problem)
 }
 
+/// Only the first choice counts, since HTTP libraries list `text/plain` after JSON unasked.
+pub(crate) fn prefers_text(headers: &HeaderMap) -> bool {
+    let first = headers.get(ACCEPT).and_then(|value| value.to_str().ok()?.split([',', ';']).next());
+    first.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("text/plain"))
+}
+
 /// The message, with its files made durable, and how long its response may wait.
 pub(crate) async fn read(
     request: Request,
@@ -89,8 +98,9 @@ pub(crate) async fn read(
         return Err(bad(format!("there is no `text`, and `{field}` is not a known field")));
     }
     let wait = payload.wait_s.map(|seconds| {
-        let wait = Duration::try_from_secs_f64(seconds).ok().filter(|wait| *wait <= LONGEST_WAIT);
-        wait.ok_or_else(|| bad(format!("`wait_s` must be from 0 to {}", LONGEST_WAIT.as_secs())))
+        let wait = seconds.as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        wait.filter(|wait| *wait <= LONGEST_WAIT)
+            .ok_or_else(|| bad(format!("`wait_s` must be a number from 0 to {}", LONGEST_WAIT.as_secs())))
     });
     let wait = wait.transpose()?;
 

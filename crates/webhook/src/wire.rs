@@ -8,7 +8,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub(crate) struct Message<'a> {
     id: String,
-    pub(crate) text: String,
+    text: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     buttons: Vec<Button<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -40,5 +40,13 @@ impl<'a> Message<'a> {
         let buttons =
             message.buttons.iter().map(|button| Button { label: &button.label, text: &button.text }).collect();
         Self { id: id.to_string(), text, buttons, files }
+    }
+
+    /// For a plain-text response.
+    pub(crate) fn paragraph(&self) -> String {
+        let missing =
+            |file: &File| format!("The file {:?} needs a JSON response: ask again without `Accept`.", file.name);
+        let lines = std::iter::once(self.text.clone()).chain(self.files.iter().map(missing));
+        lines.filter(|line| !line.is_empty()).map(|line| line + "\n").collect::<String>() + "\n"
     }
 }
