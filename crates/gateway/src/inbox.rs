@@ -27,9 +27,11 @@ pub(crate) struct ChannelInbox {
 impl ChannelInbox {
     /// A secret that someone pastes goes no further than this.
     fn scrub(&self, message: &mut Incoming) {
-        self.shared.secrets.scrub(&mut message.text);
-        if let Some(quoted) = &mut message.replied_to {
-            self.shared.secrets.scrub(&mut quoted.text);
+        let quoted = message.replied_to.as_mut().map(|quoted| &mut quoted.text);
+        let file_names = message.attachments.iter_mut().map(|attachment| &mut attachment.name);
+        let names = file_names.chain([&mut message.sender.name]).chain(&mut message.chat_name);
+        for text in names.chain([&mut message.text]).chain(quoted) {
+            self.shared.secrets.scrub(text);
         }
     }
 }
