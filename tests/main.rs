@@ -16,6 +16,14 @@ macro_rules! on_every_channel {
     )*};
 }
 
+/// Like `on_every_channel`, without the webhooks.
+macro_rules! on_every_platform {
+    ($($case:ident),* $(,)?) => {$(
+        on!($case: telegram_polling TelegramPolling, telegram_webhook TelegramWebhook, discord Discord,
+            slack_socket SlackSocket, slack_events SlackEvents);
+    )*};
+}
+
 macro_rules! on {
     ($case:ident: $($name:ident $via:ident),*) => {
         mod $case {$(
@@ -28,9 +36,29 @@ macro_rules! on {
 }
 
 mod approvals;
+mod audit;
+mod callbacks;
+mod files;
+mod first_start;
+mod health;
+mod mistakes;
+mod output;
+mod people;
+mod rooms;
+mod secrets;
+mod webhook;
+mod webhook_refusals;
 
-use countersign_testkit::program::Plan;
+use countersign_testkit::program::{Plan, Team};
+
+/// A command that makes the file `started`, and ends when the test makes the file `go` or removes the folder.
+const SLOW: &str = "touch started; while [ -e started ] && [ ! -e go ]; do sleep 0.02; done";
 
 fn plan() -> Plan {
     Plan::new(env!("CARGO_BIN_EXE_countersign"))
+}
+
+/// How each closed question ended, by the audit log.
+async fn outcomes(team: &Team) -> Vec<serde_json::Value> {
+    team.program.audit("event=closed").await.into_iter().map(|record| record["outcome"].clone()).collect()
 }

@@ -94,11 +94,16 @@ impl Program {
 
     /// Kills the program if it still runs, starts it on the same data, and waits for its channels.
     pub async fn restart(&mut self) {
+        self.relisten().await;
+        self.connected().await;
+    }
+
+    /// Like `restart`, but returns as soon as the program listens.
+    pub async fn relisten(&mut self) {
         let ended = self.kill().await;
         self.earlier_logs.push_str(&ended.log);
         self.process = self.plan.spawn("serve");
         self.find_address().await;
-        self.connected().await;
     }
 
     /// Asks for a path such as `/healthz`, with a bearer token or without one.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{Line, Person, Plan, Program, Via};
-use crate::Seen;
+use crate::{Seen, eventually};
 
 #[derive(Debug)]
 pub struct Team {
@@ -38,6 +38,12 @@ impl Team {
         asker.say(&format!("run {command}")).await;
         asker.hears("I have asked").await;
         self.sam.reads(|seen| seen.button("Approve once").is_some()).await
+    }
+
+    /// Waits until a command has made this file in the agent's folder.
+    pub async fn wait_for_file(&self, name: &str) {
+        let path = self.program.plan.path("work").join(name);
+        eventually(async || path.exists().then_some(())).await.unwrap_or_else(|| panic!("nothing made {name}"));
     }
 
     /// How many lines commands have added to the file `tally`.
