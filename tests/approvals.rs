@@ -61,6 +61,8 @@ async fn an_approval_runs_the_command_once(via: Via) {
 async fn a_card_outlives_a_restart(via: Via) {
     let mut team = Team::on(plan(), via).await;
     let card = team.ask(Team::COUNTED).await;
+    // The first reply leaves after the card has been sent, and the second after that has been stored.
+    team.sam.catches_up().await;
     team.sam.catches_up().await;
     team.program.restart().await;
     assert_eq!(team.runs(), 0);

@@ -82,7 +82,7 @@ async fn a_retry_while_the_turn_runs_joins_it() {
 async fn held_messages_come_first_and_oldest_first_in_their_own_chat() {
     let mut team = Team::on(plan(), Via::ReplyOnly).await;
     for (number, chat) in [(1, None), (2, Some("deploys")), (3, None)] {
-        let request = from("priya", json!({ "text": format!("run echo {number}"), "chat": chat }));
+        let request = from("priya", json!({ "id": number, "text": format!("run echo {number}"), "chat": chat }));
         team.priya.line.hook().post(&request).await;
     }
     team.program.restart().await;
