@@ -18,7 +18,8 @@ fn assert_refused(answer: &Answer, status: u16, words: &str) {
 async fn a_wrong_secret_is_401_and_a_wrong_address_404() {
     let team = Team::on(plan(), Via::ReplyOnly).await;
     let (hook, body) = (team.sam.line.hook(), from("sam", json!({ "text": format!("run {}", Team::COUNTED) })));
-    for secret in ["", "wrong", &hook.secret[1..], &format!("{}x", hook.secret), Plan::ADMIN_TOKEN] {
+    for secret in ["", "wrong", hook.secret.trim_end_matches("tests"), &format!("{}x", hook.secret), Plan::ADMIN_TOKEN]
+    {
         assert_refused(&Hook::new(&hook.url, secret).post(&body).await, 401, "missing or wrong");
     }
     for (right, wrong, what) in [("/desk", "/dusk", "no such channel"), ("/acme/", "/other/", "no such workspace")] {
