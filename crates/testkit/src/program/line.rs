@@ -22,6 +22,12 @@ pub enum Via {
     Callback,
 }
 
+impl Via {
+    /// All but the webhooks.
+    pub const PLATFORMS: [Self; 5] =
+        [Self::TelegramPolling, Self::TelegramWebhook, Self::Discord, Self::SlackSocket, Self::SlackEvents];
+}
+
 /// One channel in the workspace file, and whatever is at its other end. Clones share it.
 #[derive(Debug, Clone)]
 pub struct Line {

@@ -1,11 +1,12 @@
 //! The program while it serves.
 
+use axum::{Router, http::StatusCode};
 use reqwest::Client;
 use rustix::process::Signal;
 use serde_json::Value;
 
 use super::{Answer, Ended, Hook, Plan, hook::client, process::Process};
-use crate::eventually;
+use crate::{Loopback, Wire, eventually};
 
 const LISTENING: &str = "listening on ";
 
@@ -16,13 +17,16 @@ pub struct Program {
     url: String,
     earlier_logs: String,
     client: Client,
+    /// Takes the hooks while the program is down, since its old port may pass to another test.
+    stand_in: Option<Loopback>,
     pub plan: Plan,
 }
 
 impl Program {
     pub(super) async fn listen(plan: Plan) -> Self {
         let process = plan.spawn("serve");
-        let mut program = Self { process, url: String::new(), earlier_logs: String::new(), client: client(), plan };
+        let mut program =
+            Self { process, url: String::new(), earlier_logs: String::new(), client: client(), stand_in: None, plan };
         program.find_address().await;
         program
     }
@@ -89,7 +93,11 @@ impl Program {
 
     /// Waits for the program to end.
     pub async fn ended(&mut self) -> Ended {
-        self.process.ended().await
+        let ended = self.process.ended().await;
+        let bad_gateway = |_: &str| Router::new().fallback(async || StatusCode::BAD_GATEWAY);
+        let stand_in = self.stand_in.get_or_insert_with(|| Loopback::start(&Wire::default(), bad_gateway));
+        self.plan.lines.iter().for_each(|line| line.set_hook_url(stand_in.url()));
+        ended
     }
 
     /// Kills the program if it still runs, starts it on the same data, and waits for its channels.
