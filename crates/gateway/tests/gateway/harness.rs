@@ -153,16 +153,8 @@ pub(crate) async fn audited(gateway: &Gateway, event: &str) -> Vec<serde_json::V
 }
 
 /// Polls for what announces no change.
-pub(crate) async fn eventually<T>(what: &str, find: impl AsyncFn() -> Option<T>) -> T {
-    let search = async {
-        loop {
-            match find().await {
-                Some(found) => return found,
-                None => tokio::time::sleep(Duration::from_millis(5)).await,
-            }
-        }
-    };
-    patiently(search).await.unwrap_or_else(|| panic!("gave up waiting for {what}"))
+pub(crate) async fn eventually<T>(what: &str, find: impl AsyncFnMut() -> Option<T>) -> T {
+    countersign_testkit::eventually(find).await.unwrap_or_else(|| panic!("gave up waiting for {what}"))
 }
 
 /// Lets whatever the gateway has already set going get as far as a quick command would.
