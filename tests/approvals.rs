@@ -9,7 +9,6 @@ use crate::{outcomes, plan};
 
 on_every_channel!(
     an_approval_runs_the_command_once,
-    a_card_outlives_a_restart,
     always_stands_until_it_is_undone,
     a_refusal_runs_nothing_and_carries_its_reason,
     other_words_allow_nothing_until_asked_again,
@@ -56,21 +55,6 @@ async fn an_approval_runs_the_command_once(via: Via) {
     }
     assert_eq!(outcomes(&team).await, ["approved", "approved"]);
     assert!(team.sam.catches_up().await.iter().all(|seen| !seen.says(Team::OUTPUT)));
-}
-
-async fn a_card_outlives_a_restart(via: Via) {
-    let mut team = Team::on(plan(), via).await;
-    let card = team.ask(Team::COUNTED).await;
-    // The first reply leaves after the card has been sent, and the second after that has been stored.
-    team.sam.catches_up().await;
-    team.sam.catches_up().await;
-    team.program.restart().await;
-    assert_eq!(team.runs(), 0);
-
-    team.sam.tap(&card, "Approve once").await;
-    team.priya.hears(Team::OUTPUT).await;
-    assert_closed(&team, &card, "Approved").await;
-    assert_eq!(team.runs(), 1);
 }
 
 async fn always_stands_until_it_is_undone(via: Via) {

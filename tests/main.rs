@@ -38,6 +38,7 @@ macro_rules! on {
 mod approvals;
 mod audit;
 mod callbacks;
+mod durability;
 mod files;
 mod first_start;
 mod health;
