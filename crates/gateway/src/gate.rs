@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    extra,
     gateway::Shared,
     own_tools::{self, AskPrimary, SendMessage, arguments},
 };
@@ -139,11 +140,14 @@ impl Passage {
                 .then(|| own_tools::visible(call))
                 .ok_or_else(|| "A message needs text, and a chat on one of this workspace's channels.".into());
         }
-        let (toolbox, attachments, owned) = (self.toolbox.clone(), self.attachments.clone(), call.clone());
+        let (toolbox, attachments, mut owned) = (self.toolbox.clone(), self.attachments.clone(), call.clone());
+        let extra = if runs_outside { extra::take(&mut owned) } else { None };
         let describe = if runs_outside { Toolbox::describe_outside } else { Toolbox::describe };
         match tokio::task::spawn_blocking(move || describe(&toolbox, &owned, &attachments)).await {
             Ok(Err(ToolError::UnknownTool)) if runs_outside => Ok(own_tools::visible(call)),
-            Ok(described) => described.map_err(|error| error.to_string()),
+            Ok(described) => {
+                described.map(|plain| extra::add(plain, &call.tool, extra)).map_err(|error| error.to_string())
+            }
             Err(_panic) => Err("That call could not be read.".into()),
         }
     }

@@ -3,6 +3,7 @@
 //! One thread owns the store and the [`Workspace`](countersign_core::Workspace). Everything else is a task that
 //! sends it events, and carries out the orders that it releases once they are durable.
 
+mod extra;
 mod files;
 mod gate;
 mod gateway;

@@ -23,6 +23,7 @@ use crate::{
 pub(crate) const ADA: &str = "ada";
 pub(crate) const BEN: &str = "ben";
 pub(crate) const CY: &str = "cy";
+pub(crate) const TOKEN: &str = "the-agents-token";
 /// Leaves a line behind each time that it runs, and prints what the request does not hold.
 pub(crate) const COUNTED_RUN: &str = "run echo >> runs; echo $((6 * 7)) done";
 pub(crate) const COUNTED_OUTPUT: &str = "42 done";
@@ -76,7 +77,8 @@ impl Site {
             name: "team".into(),
             settings: self.settings.clone(),
             channels: [(CHANNEL.into(), <dyn Channel>::new(self.platform.clone(), false))].into(),
-            crews: [("ops".into(), Crew { agent: Box::new(self.agent.clone()), toolbox, token: None })].into(),
+            crews: [("ops".into(), Crew { agent: Box::new(self.agent.clone()), toolbox, token: Some(TOKEN.into()) })]
+                .into(),
             folders: Folders(self.folder.path().join("data")),
             secrets: Arc::new(Secrets::new([]).unwrap()),
             show_pairing_code: Box::new(|_| ()),

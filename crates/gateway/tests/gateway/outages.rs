@@ -1,12 +1,16 @@
 //! A store that fails, and comes back.
 
+use std::time::Duration;
+
+use countersign_agent::Decision;
 use countersign_channel::NotStored;
 use countersign_core::audit::Filter;
 use countersign_gateway::Gateway;
+use countersign_types::ToolCall;
 
 use crate::{
     disk::Failure,
-    harness::{ADA, BEN, COUNTED_OUTPUT, CY, Site, bide, eventually},
+    harness::{ADA, BEN, COUNTED_OUTPUT, CY, Site, TOKEN, bide, eventually},
     platform::Mood,
 };
 
@@ -32,6 +36,21 @@ async fn a_full_disk_refuses_messages_shows_in_health_and_passes_by_itself() {
     recovery(&gateway).await;
     assert_eq!(site.platform.offer(BEN, "shout again").await, Ok(()));
     assert_eq!(site.transcript(BEN).await, ["AGAIN"]);
+}
+
+#[tokio::test]
+async fn an_outside_call_that_cannot_be_recorded_is_not_allowed() {
+    let (site, gateway) = Site::started().await;
+    let gate = gateway.gate_for(TOKEN).unwrap();
+    let check = async || gate.check(ToolCall::read_file("notes.txt"), Some("one".into()), Duration::ZERO).await;
+    site.disk.memory.fail_commits(true);
+    for _ in 0..2 {
+        assert!(matches!(check().await, Decision::Refuse(reason) if reason.contains("store")));
+    }
+
+    site.disk.memory.fail_commits(false);
+    recovery(&gateway).await;
+    assert_eq!(check().await, Decision::Allow);
 }
 
 #[tokio::test]
