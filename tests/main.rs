@@ -44,6 +44,7 @@ mod first_start;
 mod health;
 mod mistakes;
 mod output;
+mod outside;
 mod people;
 mod rooms;
 mod secrets;

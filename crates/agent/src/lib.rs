@@ -3,6 +3,8 @@
 mod commands;
 mod contract;
 pub mod framing;
+mod http;
 
 pub use commands::Commands;
 pub use contract::{Agent, Called, Decision, Gate, Handle, Reply, Turn};
+pub use http::{Http, HttpSettings};

@@ -37,10 +37,15 @@ pub fn unanswered(error: &reqwest::Error) -> SendResult {
 }
 
 /// Reads a successful response, stopping as soon as it passes `limit` bytes.
-pub async fn download(mut response: reqwest::Response, limit: u64) -> Result<Bytes, FetchError> {
+pub async fn download(response: reqwest::Response, limit: u64) -> Result<Bytes, FetchError> {
     if !response.status().is_success() {
         return Err(FetchError::Failed(format!("the download was answered with {}", response.status())));
     }
+    read_response(response, limit).await
+}
+
+/// Like [`download`], whatever the status.
+pub async fn read_response(mut response: reqwest::Response, limit: u64) -> Result<Bytes, FetchError> {
     let mut bytes = BytesMut::new();
     let announced = response.content_length().unwrap_or(0);
     while announced.max(bytes.len() as u64) <= limit {

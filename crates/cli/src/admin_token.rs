@@ -14,6 +14,13 @@ use crate::say;
 
 pub(crate) const VARIABLE: &str = "COUNTERSIGN_ADMIN_TOKEN";
 
+const FILE: &str = "admin-token";
+
+/// Whether this is the admin's token, as far as there is one yet.
+pub(crate) fn is(token: &str, data_dir: &Path) -> bool {
+    env::var(VARIABLE).or_else(|_| fs::read_to_string(data_dir.join(FILE))).is_ok_and(|admins| admins.trim() == token)
+}
+
 pub(crate) fn random_secret() -> String {
     hex::encode(rand::random::<[u8; 20]>())
 }
@@ -24,7 +31,7 @@ pub(crate) fn find_or_make(data_dir: &Path) -> anyhow::Result<SecretString> {
         ensure!(!token.trim().is_empty(), "{VARIABLE} is empty: give it a value, or unset it to have one made");
         return Ok(token.trim().into());
     }
-    let path = data_dir.join("admin-token");
+    let path = data_dir.join(FILE);
     let token = match fs::read_to_string(&path) {
         Ok(token) if !token.trim().is_empty() => token,
         Err(error) if error.kind() != ErrorKind::NotFound => {

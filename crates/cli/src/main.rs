@@ -4,8 +4,11 @@ mod admin_token;
 mod check;
 mod config;
 mod demo;
+mod hook;
 mod logging;
+mod mcp;
 mod platforms;
+mod remote;
 mod serve;
 
 use std::{env, io::Write, process::ExitCode};
@@ -26,6 +29,10 @@ enum Command {
     Serve(serve::Options),
     /// Validate the configuration, without connecting to anything
     Check(config::Options),
+    /// Put a terminal agent's tool call to the gate, as that agent's hook
+    Hook(hook::Options),
+    /// Serve an agent's tools over standard input and output, as an MCP server
+    Mcp(remote::Options),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +45,8 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(options) => serve::run(&options),
         Command::Check(options) => check::run(&options),
+        Command::Hook(options) => return hook::run(&options),
+        Command::Mcp(options) => mcp::run(&options),
     };
     if let Err(error) = &result {
         eprintln!("error: {error:#}");

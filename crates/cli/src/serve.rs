@@ -21,6 +21,7 @@ use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
+use toml::Spanned;
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -139,7 +140,7 @@ async fn start(
         let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
         let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
         let agent = (config.build)(Surroundings { toolbox: &toolbox, grounds, workspace_url })?;
-        crews.insert(config.name, Crew { agent, toolbox, token: config.token });
+        crews.insert(config.name, Crew { agent, toolbox, token: config.token.map(Spanned::into_inner) });
     }
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
 

@@ -28,6 +28,8 @@ pub use flow::{NewerStore, Workspace};
 pub use gate::{BadPattern, DenyPattern, Pattern, Who};
 pub use marks::marks;
 pub use people::Role;
-pub use settings::{AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps};
+pub use settings::{
+    AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
+};
 pub use table::Records;
 pub use wording::{reply_follows, time_at_work};

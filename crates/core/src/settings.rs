@@ -173,7 +173,8 @@ pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
     humantime::parse_duration(&text.to_lowercase()).ok().filter(sane)
 }
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+/// Reads a duration in a workspace's file.
+pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = String::deserialize(deserializer).ok();
     text.and_then(|text| parse_duration(&text))
         .ok_or_else(|| D::Error::custom(r#"expected a duration above zero, such as "90s", "15m", "24h" or "7d""#))

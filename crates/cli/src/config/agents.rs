@@ -43,7 +43,7 @@ struct AgentEntry {
     review: Review,
     #[serde(default)]
     daily_tokens: TokenCaps,
-    token: Option<SecretString>,
+    token: Option<Spanned<SecretString>>,
 }
 
 pub(super) const COMMON_KEYS: [&str; 15] = [
@@ -98,7 +98,7 @@ struct Denial {
 pub(crate) struct AgentConfig {
     pub(crate) name: AgentName,
     pub(crate) build: Build,
-    pub(crate) token: Option<SecretString>,
+    pub(crate) token: Option<Spanned<SecretString>>,
     pub(crate) grounds: Grounds,
     pub(crate) sandbox: SandboxChoice,
     /// Where the file chooses its folder.

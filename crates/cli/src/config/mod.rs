@@ -6,6 +6,7 @@ mod kinds;
 mod people;
 mod secret;
 mod source;
+mod tokens;
 
 use std::{
     collections::HashMap,
@@ -147,6 +148,9 @@ pub(crate) fn load(sources: &[Source], data_dir: &Path) -> Result<Vec<WorkspaceC
     let mut workspaces = Vec::new();
     for source in sources {
         workspaces.push(read(source, data_dir, &mut keyring).map_err(|mistake| source.locate(mistake))?);
+    }
+    for (source, workspace) in sources.iter().zip(&workspaces) {
+        tokens::check(workspace, &workspaces, data_dir).map_err(|mistake| source.locate(mistake))?;
     }
     // Each agent is kept from every workspace's files, not only from its own.
     let own_files = sources.iter().flat_map(Source::paths).chain(keyring.files()).chain([data_dir]);

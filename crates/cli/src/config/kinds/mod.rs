@@ -1,5 +1,7 @@
 //! The kinds of agent, each of which reads its own keys.
 
+mod http;
+
 use countersign_agent::{Agent, Commands};
 use countersign_tools::{Grounds, Toolbox};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -14,6 +16,7 @@ use super::{Reading, agents::COMMON_KEYS, source::Mistake};
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kind {
     Commands,
+    Http,
 }
 
 /// What exists only once the gateway is starting.
@@ -31,9 +34,10 @@ pub(crate) type Build = Box<dyn FnOnce(Surroundings) -> anyhow::Result<Box<dyn A
 struct NoKeys {}
 
 impl Kind {
-    pub(super) fn read(self, keys: Spanned<DeTable>, _reading: &mut Reading) -> Result<Build, Mistake> {
+    pub(super) fn read(self, keys: Spanned<DeTable>, reading: &mut Reading) -> Result<Build, Mistake> {
         match self {
             Self::Commands => own_keys(keys).map(|NoKeys {}| -> Build { Box::new(|_| Ok(Box::new(Commands))) }),
+            Self::Http => http::read(keys, reading),
         }
     }
 }
