@@ -74,6 +74,13 @@ fn translate(counterpart: &Counterpart, input: Map<String, Value>, cwd: &Path) -
     if !extra.is_empty() {
         args.insert("extra".into(), extra.into());
     }
+    // Replacing nothing is how the hosts create a file.
+    if args.get("old").is_some_and(|old| old == "") {
+        let content = args.remove("new").unwrap_or_default();
+        args.retain(|key, _| key != "old" && key != "all");
+        args.insert("content".into(), content);
+        return Ok(ToolCall { tool: "write_file".into(), args: args.into() });
+    }
     Ok(ToolCall { tool: counterpart.ours.into(), args: args.into() })
 }
 
