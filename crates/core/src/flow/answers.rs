@@ -138,7 +138,7 @@ impl Workspace {
             self.advance(step, &origin.conversation);
         }
         step.orders.push(Order::Closed(origin.conversation.clone()));
-        let closed = Closed { question, outcome };
+        let closed = Closed { question, outcome, answered_in: answer.map(|answer| answer.chat.clone()) };
         self.settle_cards(step, &closed, answer, &rules);
         closed.remember(step);
     }

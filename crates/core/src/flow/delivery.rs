@@ -33,14 +33,14 @@ impl Workspace {
         answer: Option<&Incoming>,
         rules: &[RuleId],
     ) {
-        let answered_in = |chat: &Chat| answer.is_some_and(|answer| answer.chat == *chat);
         let mut card_is_receipt = false;
         let mut told: Vec<&Address> = Vec::new();
         for copy in &closed.question.shown {
             let chat = &copy.address.chat;
             if self.settings.channel(&chat.channel).edits {
-                card_is_receipt |= answered_in(chat) && matches!(closed.outcome, Outcome::Approved | Outcome::Refused);
-            } else if answered_in(chat) || told.contains(&&copy.address) {
+                card_is_receipt |= closed.answered_in.as_ref() == Some(chat)
+                    && matches!(closed.outcome, Outcome::Approved | Outcome::Refused);
+            } else if told.contains(&&copy.address) {
                 continue;
             }
             told.push(&copy.address);
@@ -52,13 +52,14 @@ impl Workspace {
         }
     }
 
-    /// Edits one copy or, where nothing can be edited, follows it with a line.
+    /// Edits one copy or, where nothing can be edited, follows it with a line, unless the receipt is that line.
     fn settle_card(&mut self, step: &mut Step, closed: &Closed, copy: &Shown) {
         let reach = self.reach(&closed.question.origin.conversation.chat);
         let replaces =
             copy.messages.last().filter(|_| self.settings.channel(&copy.address.chat.channel).edits).cloned();
         let message = match replaces {
             Some(_) => wording::closed_card(closed, reach, &self.settings.timeouts),
+            None if closed.answered_in.as_ref() == Some(&copy.address.chat) => return,
             None => wording::ending(closed, reach).into(),
         };
         self.post.send(step, Letter { replaces, ..Letter::new(copy.address.clone(), message).urgent() });

@@ -5,7 +5,7 @@ mod id;
 
 use std::time::Duration;
 
-use countersign_types::{Action, AgentName, ChannelName, Digest, MessageId, Outcome, ToolCall};
+use countersign_types::{Action, AgentName, ChannelName, Chat, Digest, MessageId, Outcome, ToolCall};
 use jiff::Timestamp;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -118,6 +118,8 @@ pub(crate) struct Shown {
 pub(crate) struct Closed {
     pub(crate) question: Question,
     pub(crate) outcome: Outcome,
+    /// Where the sponsor answered, if an answer closed it.
+    pub(crate) answered_in: Option<Chat>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -156,7 +156,7 @@ fn outcome_name(outcome: Outcome) -> &'static str {
 }
 
 /// How a question ended. It says nothing of the action, so it is fit for any chat.
-pub(crate) fn ending(Closed { question, outcome }: &Closed, reach: Reach) -> Text {
+pub(crate) fn ending(Closed { question, outcome, .. }: &Closed, reach: Reach) -> Text {
     let about_action = question.subject.proposal().is_some();
     let consequence = if about_action && !outcome.allows() { " Nothing will run." } else { "" };
     let news = match reach {

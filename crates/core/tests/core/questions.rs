@@ -188,6 +188,17 @@ fn where_nothing_can_be_edited_a_line_follows_the_card() {
 }
 
 #[test]
+fn an_answer_that_overtakes_the_record_of_its_card_gets_one_receipt() {
+    let mut team = setup().reporting_to(ADA_ON_CALLBACK).start();
+    team.stall_sends_to(ADA_ON_CALLBACK);
+    team.attempt(SAM, &shell("df -h")).waits();
+    let id = team.recorded("asked").column("question")[0].to_owned();
+    team.post(from(ADA_ON_CALLBACK, &format!("#{id} approve"))).only("Approved");
+    team.restore_sends();
+    team.mail(ADA_ON_CALLBACK).only("needs your permission");
+}
+
+#[test]
 fn a_decision_offers_the_agents_choices_and_allows_nothing() {
     let mut team = Team::new();
     let card = team.ask_decision(SAM, "May I run df -h?", &["approve", "not\ntoday"]);
