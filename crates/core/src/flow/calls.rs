@@ -7,7 +7,7 @@ use countersign_types::{
 };
 use serde_json::json;
 
-use super::Workspace;
+use super::{Workspace, answers::record_unspent};
 use crate::{
     Caller, Conversation, Intent, Permit, Receipt, Verdict,
     audit::{Entry, Kind},
@@ -114,6 +114,7 @@ impl Workspace {
         let runs_outside = matches!(intent, Intent::Check { .. });
         let outcome =
             self.conversations.collect(step.records, conversation, digest).filter(|told| !told.outcome.allows());
+        let grant = self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id);
         let ruling = gate::decide(&Facts {
             agent,
             // An outside agent has tools of its own, each of whose calls goes to a person.
@@ -122,7 +123,7 @@ impl Workspace {
             role: calling.speaker.role,
             clearance: self.clearance(conversation),
             rule: self.rules.covering(agent, &calling.speaker, &call.tool, &described, digest),
-            grant: self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id),
+            grant,
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
             refused: outcome.is_some() || self.noes.holds(conversation, digest),
             dictated: calling.turn.as_ref().is_some_and(|turn| self.was_dictated(turn, &call, &described.action)),
@@ -135,6 +136,10 @@ impl Workspace {
             (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
             (Ruling::Allow(leave), _) => {
                 let receipt = self.allow(step, calling, leave, entry, runs_outside);
+                // What was approved has now run. Left over, its grant would later be reported as never having run.
+                if let Some(needless) = grant.and_then(|grant| self.grants.spend(step.records, grant)) {
+                    record_unspent(step, &needless, "a rule covered it");
+                }
                 if let Some(turn) = receipt.turn {
                     self.conversations.update(step.records, turn, |turn| {
                         turn.running += usize::from(!runs_outside);
@@ -142,7 +147,7 @@ impl Workspace {
                     });
                 }
                 let clearance = self.clearance(conversation);
-                let repeatable = effect == Effect::Read && !matches!(leave, Leave::Grant(_));
+                let repeatable = effect == Effect::Read && grant.is_none();
                 if runs_outside {
                     Verdict::Allow
                 } else {

@@ -79,7 +79,6 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
     if let Some(forbidden) = guard::check(facts) {
         return Ruling::Refuse(Refusal::Guard(forbidden));
     }
-    // A rule goes first, so that a call which it covers does not use up a grant.
     let rule = facts.rule.filter(|_| effect != Effect::Visible);
     if let Some(leave) = rule.map(Leave::Rule).or(facts.grant.map(Leave::Grant)) {
         return Ruling::Allow(leave);

@@ -162,3 +162,16 @@ fn a_rule_that_cannot_be_read_allows_nothing() {
     assert!(team.store.spoiled.as_ref().is_some_and(|why| why.contains("damaged") && !why.contains("df")));
     assert!(!team.attempt(SAM, &shell("df")).is_run());
 }
+
+#[test]
+fn an_approval_that_a_rule_made_needless_is_not_reported_as_never_having_run() {
+    let mut team = Team::new();
+    let card = team.ask_for(from(SAM, "please"), &shell("df -h"));
+    team.say(ADA, "/allow sam df * for 1m");
+    team.say(ADA, card.button("Approve once"));
+    team.work(&shell("df -h")).runs();
+    team.all_mail();
+    team.pass(HOUR);
+    team.all_mail().none();
+    assert_eq!(team.recorded("grant_ended").column("detail"), ["a rule covered it"]);
+}
