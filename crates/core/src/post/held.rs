@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_types::Identity;
+use countersign_types::{Identity, Outgoing};
 use serde::{Deserialize, Serialize};
 
 use super::{Address, Envelope};
@@ -14,6 +14,17 @@ use crate::{
 
 const HELD: Aging<(Address, [u8; 8]), Envelope> = Aging::new(Name::Held);
 const MAILBOXES: Table<Identity, Mailbox> = Table::new(Name::Mailboxes);
+/// A response takes no further held message once it has this much.
+const RESPONSE_BYTES: u64 = 4 << 20;
+
+#[derive(Default)]
+pub(super) struct Collection {
+    pub(super) envelopes: Vec<Envelope>,
+    /// How many could not be held.
+    pub(super) lost: usize,
+    /// Some are left for the next response.
+    pub(super) more: bool,
+}
 
 /// One person's counts, over all their chats in a channel.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -42,30 +53,37 @@ pub(super) fn any(records: &mut dyn Records, address: &Address) -> bool {
     !HELD.under(records, address, 1).is_empty()
 }
 
-/// Takes what is held, oldest first, and the count of what could not be.
-pub(super) fn collect(records: &mut dyn Records, address: &Address) -> (Vec<Envelope>, usize) {
+/// Takes what is held, oldest first, until a response is full.
+pub(super) fn collect(records: &mut dyn Records, address: &Address) -> Collection {
     if MAILBOXES.get(records, &address.identity()).is_none() {
-        return (Vec::new(), 0);
+        return Collection::default();
     }
-    let envelopes = HELD.under(records, address, usize::MAX);
-    for envelope in &envelopes {
-        HELD.remove(records, &key(envelope));
+    let (mut envelopes, mut bytes) = (Vec::new(), 0);
+    let mut next = HELD.under(records, address, 1).pop();
+    while let Some(envelope) = next.take_if(|_| bytes < RESPONSE_BYTES) {
+        bytes += weight(&envelope.letter.message);
+        next = HELD.next_under(records, address, &key(&envelope));
+        HELD.remove(records, &key(&envelope));
+        envelopes.push(envelope);
     }
     let lost = amend(records, address, |mailbox| {
         mailbox.held = mailbox.held.saturating_sub(envelopes.len());
         std::mem::take(&mut mailbox.lost)
     });
-    (envelopes, lost)
+    Collection { envelopes, lost, more: next.is_some() }
+}
+
+/// Roughly what a message adds to a response.
+fn weight(message: &Outgoing) -> u64 {
+    let text = serde_json::to_vec(message).map_or(0, |json| json.len() as u64);
+    text + message.files.iter().map(|file| file.size).sum::<u64>()
 }
 
 pub(super) fn prune(step: &mut Step) -> bool {
-    let mut pruned = Vec::new();
-    let more = HELD.prune_into(step, &mut pruned);
-    for envelope in pruned {
+    HELD.prune_each(step, |step, envelope| {
         amend(step.records, &envelope.letter.to, |mailbox| mailbox.held = mailbox.held.saturating_sub(1));
         envelope.write_off(step, "it was not collected in time");
-    }
-    more
+    })
 }
 
 fn key(envelope: &Envelope) -> (Address, [u8; 8]) {

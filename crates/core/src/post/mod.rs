@@ -11,7 +11,7 @@ use countersign_types::{Chat, Content, Delivery, DeliveryId, Identity, MessageId
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::exchanges::Exchanges;
+use self::{exchanges::Exchanges, held::Collection};
 pub(crate) use self::{
     exchanges::{Awaits, Exchange},
     moves::Moves,
@@ -210,7 +210,7 @@ impl Post {
         self.exchanges.ripe(step.now, is_pending, |address| held::any(step.records, address))
     }
 
-    /// Responds with all that the sender is owed in that chat and that `carry` agrees to.
+    /// Responds with what the sender is owed in that chat and that `carry` agrees to.
     pub(crate) fn respond(
         &mut self,
         step: &mut Step,
@@ -221,10 +221,11 @@ impl Post {
         let channel = &address.chat.channel;
         let earlier = dedup.as_ref().and_then(|dedup| Seen::recall(step.records, channel, dedup)?.response);
         let parcels = earlier.unwrap_or_else(|| {
-            let mut envelopes = self.collect(step, &address);
+            let (mut envelopes, more) = self.collect(step, &address);
             envelopes.retain(|envelope| carry(step, &envelope.letter));
             let parcel = |envelope: &Envelope| Parcel { id: envelope.id, message: envelope.letter.message.clone() };
-            let parcels: Vec<_> = envelopes.iter().map(parcel).collect();
+            let more = more.then(|| Parcel { id: DeliveryId(step.serial()), message: wording::more_held().into() });
+            let parcels: Vec<_> = envelopes.iter().map(parcel).chain(more).collect();
             match &dedup {
                 Some(dedup) => Seen { input: None, response: Some(parcels.clone()) }.remember(step, channel, dedup),
                 None if envelopes.is_empty() => {}
@@ -236,15 +237,16 @@ impl Post {
         self.close_exchange(step, ticket);
     }
 
-    fn collect(&mut self, step: &mut Step, address: &Address) -> Vec<Envelope> {
-        let (mut envelopes, lost) = held::collect(step.records, address);
+    /// Also says whether more is held than one response takes.
+    fn collect(&mut self, step: &mut Step, address: &Address) -> (Vec<Envelope>, bool) {
+        let Collection { mut envelopes, lost, more } = held::collect(step.records, address);
         let withheld = self.exchanges.take_withheld(address);
         envelopes.extend(withheld.iter().filter_map(|id| self.outbox.take(step.records, id)));
         if lost > 0 {
             let notice = wording::held_overflow(lost, self.settings.limits.held_messages);
             envelopes.push(self.seal(step, Letter::new(address.clone(), notice)));
         }
-        envelopes
+        (envelopes, more)
     }
 
     /// A response that nobody took is owed again.

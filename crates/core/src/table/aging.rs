@@ -5,7 +5,7 @@ use std::{ops::Deref, time::Duration};
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Name, Records, Table};
+use super::{Name, Table};
 use crate::step::Step;
 
 /// Keeps a pruning commit small, so that it holds up no message.
@@ -40,20 +40,22 @@ impl<K: Serialize, V: Serialize + DeserializeOwned> Aging<K, V> {
     }
 
     /// Like `prune`, for a table whose owner must know what goes.
-    pub(crate) fn prune_into(&self, step: &mut Step, pruned: &mut Vec<V>) -> bool {
-        self.prune_with(step, |records, key| {
-            pruned.extend(records.get(key).and_then(|bytes| self.decode(records, &bytes)));
+    pub(crate) fn prune_each(&self, step: &mut Step, mut goes: impl FnMut(&mut Step, V)) -> bool {
+        self.prune_with(step, |step, key| {
+            if let Some(value) = step.records.get(key).and_then(|bytes| self.decode(step.records, &bytes)) {
+                goes(step, value);
+            }
         })
     }
 
-    fn prune_with(&self, step: &mut Step, mut before_removal: impl FnMut(&mut dyn Records, &[u8])) -> bool {
+    fn prune_with(&self, step: &mut Step, mut before_removal: impl FnMut(&mut Step, &[u8])) -> bool {
         let (start, end) = (self.index_at(Timestamp::UNIX_EPOCH), self.index_at(step.now));
         let due = step.records.scan(&start..&end, PRUNE_AT_ONCE);
         let more = due.len() == PRUNE_AT_ONCE;
         for (mut index_key, _) in due {
             step.records.set(index_key.clone(), None);
             let entry_key = index_key.split_off(start.len());
-            before_removal(step.records, &entry_key);
+            before_removal(step, &entry_key);
             step.records.set(entry_key, None);
         }
         more

@@ -103,6 +103,12 @@ impl<K: Serialize, V: Serialize + DeserializeOwned> Table<K, V> {
         self.values(records, &start..&past(&start), limit)
     }
 
+    /// The first value whose key starts with `prefix` and follows `key`.
+    pub(crate) fn next_under(&self, records: &mut dyn Records, prefix: &impl Serialize, key: &K) -> Option<V> {
+        let (start, end) = ([self.key(records, key), vec![0]].concat(), past(&self.key(records, prefix)));
+        self.values(records, &start..&end, 1).pop()
+    }
+
     /// The first `limit` values from `key` on.
     pub(crate) fn starting_at(&self, records: &mut dyn Records, key: &K, limit: usize) -> Vec<V> {
         let start = self.key(records, key);

@@ -73,6 +73,10 @@ pub(crate) fn held_overflow(lost: usize, limit: usize) -> Text {
     ))
 }
 
+pub(crate) fn more_held() -> Text {
+    notice("More is held for you here than fits in one response. The rest comes with your next request.")
+}
+
 pub(crate) fn grant_expired_for_asker(action: &Action) -> Text {
     notice("The approval for this expired unused, so it did not run:").verbatim(action.quote())
 }

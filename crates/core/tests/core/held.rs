@@ -42,6 +42,18 @@ fn what_is_held_goes_out_oldest_first_with_the_next_response() {
 }
 
 #[test]
+fn a_large_backlog_goes_out_over_several_responses_which_say_so() {
+    let mut team = Team::new();
+    for digit in ["1", "2", "3", "4", "5"] {
+        owe_sam(&mut team, &digit.repeat(1 << 20));
+    }
+    let mut collect = || team.collect(SAM_ON_HOOK).texts().iter().map(|text| text[..4].to_owned()).collect::<Vec<_>>();
+    assert_eq!(collect(), ["1111", "2222", "3333", "4444", "More"]);
+    assert_eq!(collect(), ["5555"]);
+    assert!(collect().is_empty());
+}
+
+#[test]
 fn only_that_person_in_that_chat_collects_it() {
     let mut team = Team::new();
     let in_room = |who, text| from(who, text).in_room("hook:lobby");
