@@ -47,6 +47,7 @@ async fn assert_refused(cases: &[(usize, &str, &str, &str)]) {
         let mut lines: Vec<_> = file.lines().collect();
         lines[number - 1] = mistake;
         let plan = plan().toml(&lines.join("\n")).env("EMPTY", "");
+        let problem = problem.replace("FOLDER/", &plan.path("").to_string_lossy());
         for subcommand in ["check", "serve"] {
             let ended = plan.run(subcommand).await;
             let expected = format!("error: acme.toml, line {problem}\n  fix: {fix}");
@@ -119,6 +120,9 @@ async fn what_would_match_nothing_is_refused() {
         (17, "sender = 'desk:sam'", "17, channels.desk.sender: this is a whole identity", "write only what follows the colon"),
         (18, "members_are = 'guest'", "18, channels.desk.members_are: a webhook channel has no members to admit", "list them under [people]"),
         (22, "reports_to = 'telegram:@ops'", "22, agents.ops.reports_to: this is neither the sponsor's identity nor a room", "a group's id is a negative number"),
+        (24, "instructions = 'ops.md'", "24, agents.ops.instructions: there is no file at FOLDER/ops.md", "create it"),
+        (24, "env = ['A=the-desk-secret']", "24, agents.ops.env: this names no variable", "write only its name"),
+        (24, "env = ['AWS_*']", "24, agents.ops.env: this names no variable", "write only its name"),
         (25, "allow = [{ who = 'teammates', shell = 'df' }]", "25, agents.ops.allow.who: there is no [people.teammates]", "did you mean `teammate`?"),
         (26, "deny = [{ shell = '' }]", "26, agents.ops.deny.shell: this cannot be a pattern", "a pattern must start with a program's name"),
         (32, "running_commands = 0", "32, limits.running_commands: a limit cannot be zero or endless", "give a real one"),

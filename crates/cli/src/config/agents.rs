@@ -28,7 +28,7 @@ struct AgentEntry {
     reports_to: Option<Spanned<String>>,
     folder: Option<Spanned<PathBuf>>,
     shared: Option<Vec<Spanned<PathBuf>>>,
-    instructions: Option<PathBuf>,
+    instructions: Option<Spanned<PathBuf>>,
     notes: Option<PathBuf>,
     #[serde(default)]
     allow: Vec<Allowance>,
@@ -207,11 +207,11 @@ impl AgentEntry {
         }
         Ok(Grounds {
             shared,
-            instructions: self.instructions.as_deref().map(|path| source.path(path)),
+            instructions: self.instructions.as_ref().map(|written| existing_file(written, source)).transpose()?,
             notes: self.notes.as_deref().map(|path| source.path(path)),
             gateway: Vec::new(),
             other_agents: Vec::new(),
-            env: self.env.iter().map(|variable| variable.get_ref().clone()).collect(),
+            env: self.env.iter().map(variable_name).collect::<Result<_, _>>()?,
             folder,
         })
     }
@@ -250,6 +250,23 @@ impl AgentConfig {
         (self.grounds.gateway, self.grounds.other_agents) = (gateway.into(), other_agents);
         Ok(())
     }
+}
+
+fn existing_file(written: &Spanned<PathBuf>, source: &Source) -> Result<PathBuf, Mistake> {
+    let path = source.path(written.get_ref());
+    if path.is_file() {
+        return Ok(path);
+    }
+    Err(Mistake::at(written, format!("there is no file at {}", path.display()), "create it, or correct the path"))
+}
+
+/// What is no name may hold a secret, so it is not repeated.
+fn variable_name(written: &Spanned<String>) -> Result<String, Mistake> {
+    let name = written.get_ref();
+    if !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Ok(name.clone());
+    }
+    Err(Mistake::at(written, "this names no variable", "write only its name, and set it where the gateway starts"))
 }
 
 fn person(written: &Spanned<String>, settings: &Settings, other_choices: &[&str]) -> Result<PersonId, Mistake> {
