@@ -10,9 +10,8 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use axum::serve::ListenerExt;
 use countersign_gateway::{Blueprint, Crew, Gateway, Secrets};
-use countersign_server::Server;
+use countersign_server::{Connections, Server};
 use countersign_store::{SledStore, Store};
 use countersign_tools::{SandboxChoice, Toolbox};
 use futures_util::future::{join_all, select_all};
@@ -102,19 +101,19 @@ async fn serve(
         say(demo.instructions(address));
     }
 
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let http = axum::serve(listener, Arc::clone(&server).routes());
+    let connections = Connections::default();
     let broken = select_all(
         server.workspaces.iter().map(|(name, gateway)| Box::pin(async move { (name, gateway.broken().await) })),
     );
     tokio::select! {
-        result = http.into_future() => result?,
+        never = connections.serve(listener, Arc::clone(&server).routes()) => match never {},
         ((name, fault), ..) = broken => return Err(anyhow!("the workspace {name} has failed: {fault}")),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
     tracing::info!("stopping");
     join_all(server.workspaces.values().map(Gateway::stop)).await;
+    connections.close().await;
     Ok(())
 }
 

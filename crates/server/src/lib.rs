@@ -3,6 +3,7 @@
 mod admitted;
 mod audit;
 mod check;
+mod connections;
 mod health;
 mod mcp;
 
@@ -20,7 +21,7 @@ use countersign_gateway::Gateway;
 use countersign_types::ChannelName;
 use secrecy::SecretString;
 
-pub use crate::mcp::introduction;
+pub use crate::{connections::Connections, mcp::introduction};
 
 #[derive(Debug)]
 pub struct Server {
