@@ -136,6 +136,26 @@ async fn a_caller_that_hangs_up_loses_nothing() {
     }
 }
 
+#[tokio::test]
+async fn a_request_that_a_stop_cuts_off_is_told_to_retry_only_if_that_is_safe() {
+    for (id, status) in [(None, 200), (Some("m-1"), 503)] {
+        let mut team = Team::on(plan(), Via::ReplyOnly).await;
+        let (hook, started) = (team.sam.line.hook(), team.program.plan.path("work/started"));
+        let body = from("sam", json!({ "id": id, "text": format!("run {SLOW}; {}", Team::COUNTED), "wait_s": 600 }));
+        let (answer, ended) = tokio::join!(hook.post(&body), async {
+            eventually(async || started.exists().then_some(())).await.unwrap();
+            team.program.stop().await
+        });
+        assert_eq!(answer.status, status, "{answer:?}");
+        assert!(ended.log.contains("running turns were cut off"), "{ended:?}");
+
+        team.program.plan.write("work/go", "");
+        team.program.restart().await;
+        assert!(team.sam.hears("will not be run again").await.says(Team::COUNTED));
+        assert_eq!(team.runs(), 0);
+    }
+}
+
 /// Sends a request, hangs up after `moment`, and returns once the gateway has closed its own side.
 async fn hang_up(address: &str, request: &str, moment: impl Future<Output = ()>) {
     let mut connection = TcpStream::connect(address).await.unwrap();

@@ -34,6 +34,12 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
             Some(ended) = tasks.join_next() => drop(ended.map(|id| running.remove(&id))),
         }
     }
+    if !running.is_empty() {
+        tracing::warn!(
+            turns = running.len(),
+            "running turns were cut off, and are taken up when the workspace is back"
+        );
+    }
     tasks.shutdown().await;
 }
 

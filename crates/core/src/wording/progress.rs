@@ -41,14 +41,14 @@ pub(crate) fn turn_empty() -> Text {
 
 pub(crate) fn interrupted(started: &[String]) -> Text {
     let opening = notice(
-        "The gateway restarted while working on your request. This had started, so its outcome is unknown and it will not be run again:",
+        "The gateway was interrupted while working on your request. This had started, so its outcome is unknown and it will not be run again:",
     );
     started.iter().fold(opening, Text::verbatim)
 }
 
 pub(crate) fn interrupted_too_often() -> Text {
     notice(
-        "The gateway restarted several times while working on your request, so I have given up. Nothing was changed.",
+        "The gateway was interrupted several times while working on your request, so I have given up. Nothing was changed.",
     )
 }
 

@@ -1,12 +1,11 @@
 //! The commit loop: take whatever events are ready, commit them with one sync, and only then act.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, mpsc::Receiver},
     time::{Duration, Instant},
 };
 
-use countersign_core::{Event, Order, Ticket, Workspace};
+use countersign_core::{Event, Order, Workspace};
 use countersign_store::Store;
 use jiff::Timestamp;
 use tokio::{
@@ -16,7 +15,7 @@ use tokio::{
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use super::Pulse;
+use super::{Pulse, askers::Askers};
 use crate::{
     Fault,
     gateway::Shared,
@@ -38,7 +37,7 @@ pub(super) struct CommitLoop<'a> {
     ledger: Ledger,
     workspace: Workspace,
     workers: Option<Workers>,
-    askers: HashMap<Ticket, oneshot::Sender<Order>>,
+    askers: Askers,
     pending: Pending,
     changed_at: Option<Instant>,
     stopping: bool,
@@ -77,7 +76,7 @@ impl<'a> CommitLoop<'a> {
             ledger,
             workspace,
             workers: Some(Workers { outbox, turns, tasks }),
-            askers: HashMap::new(),
+            askers: Askers::default(),
             pending: Pending::default(),
             changed_at: None,
             stopping: false,
@@ -93,7 +92,8 @@ impl<'a> CommitLoop<'a> {
         let served = self.serve(mail);
         if let Err(fault) = &served {
             self.shared.monitor.store_failed(fault);
-            (self.pending, self.askers) = Default::default();
+            self.pending = Pending::default();
+            self.askers.release();
         }
         self.dismiss_workers();
         if !self.stopping {
@@ -107,6 +107,7 @@ impl<'a> CommitLoop<'a> {
         if let Err(fault) = last {
             self.shared.monitor.store_failed(&fault);
         }
+        self.askers.release();
         Ok(())
     }
 
@@ -140,7 +141,7 @@ impl<'a> CommitLoop<'a> {
                 self.pending.acknowledgements.push(stored);
             }
             Mail::Ask(ticket, event, reply) => {
-                self.askers.insert(ticket, reply);
+                self.askers.admit(ticket, &event, reply);
                 self.handle(event);
             }
             Mail::Read(read) => self.pending.reads.push(read),
@@ -150,7 +151,7 @@ impl<'a> CommitLoop<'a> {
 
     fn handle(&mut self, event: Event) {
         if let Event::RequestEnded { ticket, .. } = &event {
-            self.askers.remove(ticket);
+            self.askers.forget(*ticket);
         }
         self.pending.orders.extend(self.workspace.handle(event, Timestamp::now(), &mut self.ledger));
     }
@@ -180,7 +181,9 @@ impl<'a> CommitLoop<'a> {
 
     fn commit(&mut self) -> Result<(), Fault> {
         self.changed_at = None;
-        self.pulse.during(|| self.ledger.commit())
+        self.pulse.during(|| self.ledger.commit())?;
+        self.askers.note_commit();
+        Ok(())
     }
 
     fn carry_out(&mut self, order: Order) {
@@ -192,11 +195,7 @@ impl<'a> CommitLoop<'a> {
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),
             Order::Closed(conversation) => drop(self.shared.closings.send(conversation)),
             Order::ShowPairingCode(code) => (self.shared.show_pairing_code)(&code),
-            Order::Verdict(ticket, _) | Order::Respond(ticket, _) => {
-                if let Some(asker) = self.askers.remove(&ticket) {
-                    asker.send(order).ok();
-                }
-            }
+            Order::Verdict(ticket, _) | Order::Respond(ticket, _) => self.askers.reply(ticket, order),
         }
     }
 

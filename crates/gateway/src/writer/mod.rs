@@ -1,5 +1,6 @@
 //! The thread that owns the store: it opens it, runs the commit loop, and after a failure opens it again.
 
+mod askers;
 mod commits;
 
 use std::{
