@@ -4,7 +4,9 @@ mod commands;
 mod contract;
 pub mod framing;
 mod http;
+mod model;
 
 pub use commands::Commands;
 pub use contract::{Agent, Called, Decision, Gate, Handle, Reply, Turn};
 pub use http::{Http, HttpSettings};
+pub use model::{ModelAgent, Papers};

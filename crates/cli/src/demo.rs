@@ -2,7 +2,10 @@
 
 use std::net::SocketAddr;
 
-use crate::{admin_token::random_secret, config::Source};
+use crate::{
+    admin_token::random_secret,
+    config::{Source, UsualAgent},
+};
 
 pub(crate) struct Demo {
     secret: String,
@@ -14,15 +17,17 @@ impl Demo {
     }
 
     /// Nothing of it is stored as a sponsor, so a later start with a real token still pairs.
-    pub(crate) fn source(&self) -> Source {
+    pub(crate) fn source(&self, agent: &UsualAgent) -> Source {
         Source::built_in(format!(
             r#"
             people.sam = {{ name = "Sam", identities = ["demo:sam"] }}
             people.priya = {{ name = "Priya", identities = ["demo:priya"] }}
             channels.demo = {{ kind = "webhook", secret = "{}", trust_senders = true }}
-            agents.ops = {{ kind = "commands", sponsor = "sam" }}
+            agents.ops.sponsor = "sam"
+            {}
             "#,
-            self.secret
+            self.secret,
+            agent.toml()
         ))
     }
 

@@ -57,7 +57,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         demo.is_none() || options.listen.ip().is_loopback(),
         "no channel is configured, and the demonstration runs only on loopback: give --config, or set a token such as TELEGRAM_BOT_TOKEN"
     );
-    sources.extend(demo.as_ref().map(Demo::source));
+    sources.extend(demo.as_ref().map(|demo| demo.source(&options.config.agent)));
     let workspaces = config::load(&sources, &data_dir)?;
 
     let created = DirBuilder::new().recursive(true).mode(0o700).create(&data_dir);
@@ -138,7 +138,13 @@ async fn start(
         let grounds = &config.grounds;
         let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
         let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
-        let agent = (config.build)(Surroundings { toolbox: &toolbox, grounds, workspace_url })?;
+        let agent = (config.build)(Surroundings {
+            toolbox: &toolbox,
+            grounds,
+            secrets,
+            limits: &settings.limits,
+            workspace_url,
+        })?;
         crews.insert(config.name, Crew { agent, toolbox, token: config.token.map(Spanned::into_inner) });
     }
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();

@@ -3,10 +3,12 @@
 mod agents;
 mod channels;
 mod kinds;
+mod models;
 mod people;
 mod secret;
 mod source;
 mod tokens;
+mod usual_agent;
 
 use std::{
     collections::HashMap,
@@ -32,11 +34,12 @@ use toml::{
 
 use self::{
     agents::AgentConfig,
+    models::Models,
     people::PersonEntry,
     secret::Keyring,
     source::{ConfigError, Mistake},
 };
-pub(crate) use self::{kinds::Surroundings, source::Source};
+pub(crate) use self::{kinds::Surroundings, source::Source, usual_agent::UsualAgent};
 use crate::platforms::KINDS;
 
 #[derive(clap::Args)]
@@ -48,6 +51,8 @@ pub(crate) struct Options {
     /// Where the stores and the agents' own folders are kept [default: the user's data folder]
     #[arg(long, env = "COUNTERSIGN_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) agent: UsualAgent,
 }
 
 impl Options {
@@ -60,7 +65,7 @@ impl Options {
 
     /// Empty if there is no file, and no platform's variable is set.
     pub(crate) fn sources(&self) -> anyhow::Result<Vec<Source>> {
-        let Some(path) = &self.config else { return Ok(from_environment().into_iter().collect()) };
+        let Some(path) = &self.config else { return Ok(from_environment(&self.agent).into_iter().collect()) };
         if !path.is_dir() {
             return Ok(vec![Source::read(path, path)?]);
         }
@@ -81,14 +86,14 @@ impl Options {
 }
 
 /// A workspace with each platform whose usual variables are set. Half of a pair is reported like any missing secret.
-fn from_environment() -> Option<Source> {
+fn from_environment(agent: &UsualAgent) -> Option<Source> {
     let wanted = KINDS.iter().filter(|kind| kind.variables.iter().any(|(_, variable)| env::var_os(variable).is_some()));
     let channels = wanted.flat_map(|kind| {
         let secrets = kind.variables.iter().map(|(key, variable)| format!("{key}.env = \"{variable}\"\n"));
         std::iter::once(format!("[channels.{0}]\nkind = \"{0}\"\n", kind.name)).chain(secrets)
     });
     let channels: String = channels.collect();
-    (!channels.is_empty()).then(|| Source::built_in(channels + "[agents.ops]\nkind = \"commands\"\n"))
+    (!channels.is_empty()).then(|| Source::built_in(agent.toml() + &channels))
 }
 
 /// A table of things that the admin names, in the file's order.
@@ -99,6 +104,7 @@ struct Reading<'a> {
     source: &'a Source,
     folders: &'a Folders,
     keyring: &'a mut Keyring,
+    models: Models,
 }
 
 /// A section whose tables are read key by key, because their keys depend on their kind or hold secrets.
@@ -125,6 +131,8 @@ struct File {
     people: Named<PersonEntry>,
     #[serde(default)]
     channels: Named<IgnoredAny>,
+    #[serde(default, rename = "models")]
+    _models: Named<IgnoredAny>,
     #[serde(default)]
     agents: Named<IgnoredAny>,
     #[serde(default)]
@@ -191,7 +199,8 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
     check_limits(document.get_ref())?;
 
     let folders = Folders(data_dir.join(source.workspace()));
-    let mut reading = Reading { source, folders: &folders, keyring };
+    let models = Models::read(tables(document.get_mut(), "models")?, source, keyring)?;
+    let mut reading = Reading { source, folders: &folders, keyring, models };
     let channels = channels::read(tables(document.get_mut(), "channels")?, &file.limits, &mut reading)?;
     let mut settings = Settings {
         people: people::read(&file.people, &channels)?,

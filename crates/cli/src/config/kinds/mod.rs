@@ -1,8 +1,13 @@
 //! The kinds of agent, each of which reads its own keys.
 
 mod http;
+mod model;
+
+use std::sync::Arc;
 
 use countersign_agent::{Agent, Commands};
+use countersign_core::Limits;
+use countersign_gateway::Secrets;
 use countersign_tools::{Grounds, Toolbox};
 use serde::{Deserialize, de::DeserializeOwned};
 use toml::{
@@ -17,12 +22,15 @@ use super::{Reading, agents::COMMON_KEYS, source::Mistake};
 pub(super) enum Kind {
     Commands,
     Http,
+    Model,
 }
 
 /// What exists only once the gateway is starting.
 pub(crate) struct Surroundings<'a> {
     pub(crate) toolbox: &'a Toolbox,
     pub(crate) grounds: &'a Grounds,
+    pub(crate) secrets: &'a Arc<Secrets>,
+    pub(crate) limits: &'a Limits,
     /// The workspace's routes, as a process on this machine reaches them: `http://127.0.0.1:8787/w/acme`.
     pub(crate) workspace_url: &'a str,
 }
@@ -38,6 +46,7 @@ impl Kind {
         match self {
             Self::Commands => own_keys(keys).map(|NoKeys {}| -> Build { Box::new(|_| Ok(Box::new(Commands))) }),
             Self::Http => http::read(keys, reading),
+            Self::Model => model::read(keys, reading),
         }
     }
 }
