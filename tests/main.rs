@@ -43,6 +43,7 @@ mod files;
 mod first_start;
 mod health;
 mod mistakes;
+mod model;
 mod output;
 mod outside;
 mod people;

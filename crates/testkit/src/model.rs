@@ -80,6 +80,13 @@ impl ScriptedModel {
         format!("{}{version}", self.url())
     }
 
+    /// Dotted keys that make this the model `main` of a workspace file.
+    pub fn toml(&self, api: Api) -> String {
+        let (kind, url) = (format!("{api:?}").to_lowercase().replace("chat", "openai"), self.base_url(api));
+        let keys = [("api", kind.as_str()), ("name", "scripted"), ("base_url", &url), ("key", KEY)];
+        keys.map(|(key, value)| format!("models.main.{key} = '{value}'\n")).concat()
+    }
+
     /// From now on, rejects a request of more [`Request::tokens`] than this.
     pub fn set_window(&self, tokens: usize) {
         self.shared.window.store(tokens, Ordering::Relaxed);

@@ -3,7 +3,10 @@
 use std::fs;
 
 use super::{Line, Person, Plan, Program, Via};
-use crate::{Seen, eventually};
+use crate::{
+    Seen, eventually,
+    model::{Api, ScriptedModel},
+};
 
 #[derive(Debug)]
 pub struct Team {
@@ -27,6 +30,16 @@ impl Team {
     pub async fn across(plan: Plan, sponsors: &Line, askers: &Line) -> Self {
         let (sam, priya) = (sponsors.person("Sam"), askers.person("Priya"));
         Self { program: plan.sponsor(&sam).person(&priya).serve().await, sam, priya }
+    }
+
+    /// Like `on`, with `ops` a `model` agent.
+    pub async fn with_model(plan: Plan, via: Via, model: &ScriptedModel, api: Api) -> Self {
+        const AGENT: &str = "agents.ops.kind = 'model'\nagents.ops.model = 'main'\n\
+                             agents.ops.sponsor = 'sam'\nagents.ops.folder = 'work'";
+        let line = Line::open(via);
+        let (sam, priya) = (line.person("Sam"), line.person("Priya"));
+        let plan = plan.person(&sam).person(&priya).toml(AGENT).toml(&model.toml(api));
+        Self { program: plan.serve().await, sam, priya }
     }
 
     /// Priya asks for a command, and hears that Sam has been asked. Returns Sam's card.
