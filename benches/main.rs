@@ -11,6 +11,7 @@
 )]
 
 mod footprint;
+mod history;
 mod latency;
 mod measure;
 mod throughput;
@@ -43,6 +44,7 @@ enum Scenario {
     Memory,
     Startup,
     Waiting,
+    History,
 }
 
 struct Sizes {
@@ -51,10 +53,12 @@ struct Sizes {
     messages_per_chat: usize,
     starts: usize,
     questions: usize,
+    turns: usize,
 }
 
-const FULL: Sizes = Sizes { rounds: 200, chats: 100, messages_per_chat: 40, starts: 10, questions: 10_000 };
-const QUICK: Sizes = Sizes { rounds: 5, chats: 10, messages_per_chat: 5, starts: 2, questions: 100 };
+const FULL: Sizes =
+    Sizes { rounds: 200, chats: 100, messages_per_chat: 40, starts: 10, questions: 10_000, turns: 1000 };
+const QUICK: Sizes = Sizes { rounds: 5, chats: 10, messages_per_chat: 5, starts: 2, questions: 100, turns: 40 };
 
 fn plan() -> Plan {
     Plan::within(env!("CARGO_BIN_EXE_countersign"), Path::new(FOLDER))
@@ -84,6 +88,7 @@ async fn main() {
             Scenario::Memory => footprint::report_memory().await,
             Scenario::Startup => footprint::report_startup(sizes).await,
             Scenario::Waiting => waiting::report(sizes).await,
+            Scenario::History => history::report(sizes).await,
         }
     }
 }
