@@ -36,6 +36,7 @@ macro_rules! on {
 }
 
 mod approvals;
+mod apps;
 mod audit;
 mod callbacks;
 mod durability;

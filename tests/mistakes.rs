@@ -170,3 +170,22 @@ async fn each_file_in_a_folder_is_a_workspace_and_answers_for_its_own_mistakes()
     let valid = plan.run("check").await.printed;
     assert!(valid.starts_with("blue is valid") && valid.contains("\nred is valid"), "{valid}");
 }
+
+#[tokio::test]
+async fn mistakes_about_apps_are_refused() {
+    assert_refused(&[
+        (27, "apps = ['mail']", "27, agents.ops.apps: there is no [apps.mail]", ""),
+        (27, "tools = ['mail__*']", "27, agents.ops.tools: this agent has no such app", "add the app"),
+        (
+            27,
+            "[apps.my__mail]",
+            "27, apps.my__mail: a model could not call the tools of an app with this name",
+            "start",
+        ),
+        (27, "[apps.mail]", "27, apps.mail: this app has neither `command` nor `url`", "add command"),
+        (27, "[apps.mail]\ncommand = []", "28, apps.mail.command: this names no program", "write"),
+        (27, "[apps.mail]\nurl = 'mail'", "28, apps.mail.url: this is not an address that an app can have", "write"),
+        (27, "[apps.mail]\ntools.a.effect = 'reed'", "28, apps.mail.tools.a.effect: there is no such choice", ""),
+    ])
+    .await;
+}

@@ -10,7 +10,10 @@ use rustix::{
 };
 
 use super::NOT_RUN_AGAIN;
-use crate::plan;
+use crate::{
+    apps::{TOKEN, call},
+    plan,
+};
 
 /// A shell, a child and a grandchild, which ignore polite signals. Each holds a pipe open for as long as it lives.
 const FAMILY: &str =
@@ -109,4 +112,18 @@ async fn a_command_ends_in_the_same_ways_in_each_sandbox() {
         ends_with_stop(plan()).await;
         ends_at_the_time_limit(plan()).await;
     }
+}
+
+#[tokio::test]
+async fn a_kill_ends_an_app_and_its_children() {
+    let plan = plan().toml(&format!(
+        "agents.ops.token = '{TOKEN}'\nagents.ops.apps = ['app']\napps.app.command = ['sh', '-c', {FAMILY:?}]"
+    ));
+    let mut team = Team::on(plan, Via::ReplyOnly).await;
+    tokio::select! {
+        result = call(&team, "app__tool", serde_json::json!({})) => panic!("it never answers: {result}"),
+        started = eventually(async || (team.runs() == 1).then_some(())) => assert!(started.is_some() && any_lives(&team)),
+    }
+    team.program.kill().await;
+    all_end(&team).await;
 }

@@ -41,10 +41,10 @@ impl Gate for Passage {
         let called = async {
             let verdict = match call.tool.as_str() {
                 ToolCall::ASK_PRIMARY => self.ask_primary(arguments(&call)?).await?,
-                _ => self.judge(Intent::Run, call).await?,
+                _ => self.judge(Intent::Run, call.clone()).await?,
             };
             match verdict {
-                Verdict::Run(permit) => self.run(permit).await.map(Called::Ran),
+                Verdict::Run(permit) => self.run(permit, &call).await.map(Called::Ran),
                 Verdict::Wait(note) => Ok(Called::Waiting(note)),
                 Verdict::Told(words) => Ok(Called::Told(words)),
                 Verdict::Refuse(reason) => Err(reason),
@@ -140,6 +140,9 @@ impl Passage {
                 .then(|| own_tools::visible(call))
                 .ok_or_else(|| "A message needs text, and a chat on one of this workspace's channels.".into());
         }
+        if !runs_outside {
+            self.toolbox.prepare(&call.tool).await.map_err(|error| error.to_string())?;
+        }
         let (toolbox, attachments, mut owned) = (self.toolbox.clone(), self.attachments.clone(), call.clone());
         let extra = if runs_outside { extra::take(&mut owned) } else { None };
         let describe = if runs_outside { Toolbox::describe_outside } else { Toolbox::describe };
@@ -152,7 +155,7 @@ impl Passage {
         }
     }
 
-    async fn run(&self, permit: Permit) -> Result<ToolOutput, String> {
+    async fn run(&self, permit: Permit, call: &ToolCall) -> Result<ToolOutput, String> {
         let (action, clearance, receipt) = permit.spend();
         let (mailbox, secrets) = (&self.shared.mailbox, &self.shared.secrets);
         if let Action::Other { tool, arguments } = &action
@@ -167,7 +170,11 @@ impl Passage {
         }
         let mut account = Account { shared: &self.shared, receipt: Some(receipt), result: "stopped".into() };
         let _slot = self.shared.run_slots.acquire().await;
-        let mut ran = self.toolbox.run(&action, clearance, &self.attachments).await.map_err(|error| error.to_string());
+        let mut ran = self
+            .toolbox
+            .run(&action, &call.args, clearance, &self.attachments)
+            .await
+            .map_err(|error| error.to_string());
         account.result = match &mut ran {
             Ok(ToolOutput::Command { exit, output, .. }) => {
                 secrets.scrub(output);

@@ -8,7 +8,7 @@ use crate::SandboxChoice;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
-    #[error("There is no such tool. The tools are shell and read_file.")]
+    #[error("There is no such tool.")]
     UnknownTool,
     #[error("The call's arguments are wrong. It takes {0}.")]
     Arguments(&'static str),
@@ -22,10 +22,30 @@ pub enum ToolError {
     PathNotText,
     #[error("There is no such file.")]
     NoSuchFile,
-    #[error("That is not an ordinary file, so it cannot be read.")]
+    #[error("That is not an ordinary file, so it cannot be read or written.")]
     NotAFile,
     #[error("The file cannot be read: {0}.")]
     Unreadable(io::ErrorKind),
+    #[error("The file cannot be written: {0}.")]
+    Unwritable(io::ErrorKind),
+    #[error("The file is not UTF-8 text, so it cannot be edited.")]
+    NotText,
+    #[error("The old text is not in the file, so nothing was changed.")]
+    NoMatch,
+    #[error("The old text is in the file more than once, so nothing was changed. Give more of it, or set `all`.")]
+    ManyMatches,
+    #[error("The file ends before that line.")]
+    NoSuchLine,
+    #[error("The pattern is not a regular expression, or is too large. It cannot look around or refer back.")]
+    BadPattern,
+    #[error("That address is not public, so it cannot be fetched unless the admin sets fetch_private = true.")]
+    PrivateAddress,
+    #[error("The page could not be fetched: {0}.")]
+    Fetch(String),
+    #[error("The app {0} is not running, so nothing was done. The gateway's log has the reason.")]
+    AppDown(String),
+    #[error("The app {0} gave no answer. The call may or may not have taken effect, and it will not be sent again.")]
+    AppSilent(String),
     #[error("The folder that the command should run in does not exist.")]
     NoSuchFolder,
     #[error("That path is off limits.")]
@@ -58,6 +78,14 @@ fn remedy(choice: SandboxChoice) -> &'static str {
 }
 
 impl ToolError {
+    pub(crate) fn reading(cause: &io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::NoSuchFile,
+            io::ErrorKind::IsADirectory => Self::NotAFile,
+            kind => Self::Unreadable(kind),
+        }
+    }
+
     pub(crate) fn launch(cause: io::Error) -> Self {
         tracing::error!(%cause, "a command could not be run");
         Self::Launch(cause)

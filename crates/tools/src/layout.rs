@@ -55,6 +55,11 @@ impl Layout {
         Resolved::known(&self.folder)
     }
 
+    /// Where a path that a call names leads.
+    pub(crate) fn locate(&self, named: &str) -> Resolved {
+        self.start().join(self.expand_tilde(named).as_ref())
+    }
+
     pub(crate) fn expand_tilde<'a>(&self, path: &'a str) -> Cow<'a, str> {
         let Some(tail) = path.strip_prefix('~') else { return path.into() };
         let (user, rest) = tail.split_once('/').unwrap_or((tail, ""));

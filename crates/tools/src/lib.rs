@@ -1,7 +1,10 @@
 //! Describes tool calls as actions, and runs them in the sandbox.
 
+mod apps;
+mod arguments;
 mod error;
-mod file;
+mod fetch;
+mod files;
 mod instructions;
 mod launch;
 mod layout;
@@ -15,6 +18,7 @@ mod shell;
 mod specs;
 mod toolbox;
 
+pub use apps::{AppSettings, Server, ToolClass};
 pub use error::ToolError;
 pub use launch::{Launch, Launched, Process, ProcessOutput};
 pub use paths::resolve;

@@ -99,12 +99,33 @@ pub(crate) fn text_of(path: &Path) -> Result<String, ToolError> {
 
 /// Opens the folder that holds a resolved path, and fails if a link has appeared on the way there.
 pub(crate) fn open_parent(path: &Path) -> io::Result<(OwnedFd, OsString)> {
+    descend(path, false)
+}
+
+/// Like [`open_parent`], creating the folders that are missing.
+pub(crate) fn make_parent(path: &Path) -> io::Result<(OwnedFd, OsString)> {
+    descend(path, true)
+}
+
+fn descend(path: &Path, create: bool) -> io::Result<(OwnedFd, OsString)> {
     let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::ISDIR)?;
     let flags = PASS_THROUGH | OFlags::DIRECTORY | NO_LINK;
     let root = rustix::fs::open("/", flags, Mode::empty())?;
-    let folder =
-        parent.iter().skip(1).try_fold(root, |above, name| rustix::fs::openat(above, name, flags, Mode::empty()));
+    let folder = parent.iter().skip(1).try_fold(root, |above, name| {
+        let open = || rustix::fs::openat(&above, name, flags, Mode::empty());
+        match open() {
+            Err(Errno::NOENT) if create => {
+                rustix::fs::mkdirat(&above, name, Mode::from_raw_mode(0o777)).and_then(|()| open())
+            }
+            opened => opened,
+        }
+    });
     Ok((folder?, name.into()))
+}
+
+/// Opens a folder so that it can be listed.
+pub(crate) fn open_folder(above: impl AsFd, name: &OsStr) -> io::Result<OwnedFd> {
+    Ok(rustix::fs::openat(above, name, OFlags::RDONLY | OFlags::DIRECTORY | NO_LINK, Mode::empty())?)
 }
 
 /// Opens an ordinary file. Anything else is `None`: opening a pipe could wait, and opening a device could act.
@@ -117,6 +138,11 @@ pub(crate) fn open_file_in(folder: impl AsFd, name: &OsStr) -> io::Result<Option
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | NO_LINK;
     let file = File::from(rustix::fs::openat(folder, name, flags, Mode::empty())?);
     Ok(file.metadata()?.is_file().then_some(file))
+}
+
+/// Creates a file, and fails if anything has its name already.
+pub(crate) fn create_in(folder: impl AsFd, name: &OsStr, mode: Mode) -> io::Result<File> {
+    Ok(rustix::fs::openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | NO_LINK, mode)?.into())
 }
 
 pub(crate) fn open_file(path: &Path) -> io::Result<Option<File>> {

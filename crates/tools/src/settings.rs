@@ -2,7 +2,12 @@
 
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
+use countersign_types::ToolOutput;
 use serde::Deserialize;
+
+use crate::AppSettings;
+
+const LONGEST_SECRET: usize = 4096;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,15 +46,34 @@ pub struct Grounds {
     pub other_agents: Vec<PathBuf>,
     /// Variables that commands get, besides the usual harmless ones.
     pub env: Vec<String>,
+    pub apps: Vec<AppSettings>,
+    /// An empty folder, which stands for the attachments of an app, since an app serves every conversation.
+    pub no_attachments: PathBuf,
+    /// `fetch` may reach addresses that are not public.
+    pub fetch_private: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub command_time: Duration,
-    /// How much of a command's output is kept.
+    /// How much of a tool's output is kept.
     pub output_bytes: u64,
     /// The size of a command together with the text of its scripts.
     pub action_bytes: u64,
-    /// The size of a file that is read.
+    /// The size of a file that is read or edited.
     pub file_bytes: u64,
+}
+
+impl Limits {
+    /// As much of a text as is kept. It is cut between words, so that no secret is left in part and unrecognised.
+    pub(crate) fn keep(self, mut text: String) -> ToolOutput {
+        let (whole, limit) = (text.len(), self.output_bytes.try_into().unwrap_or(usize::MAX));
+        if whole > limit {
+            text.truncate(text.floor_char_boundary(limit));
+            let last_word = text.bytes().rev().take(LONGEST_SECRET).take_while(u8::is_ascii_graphic).count();
+            text.truncate(text.len() - last_word);
+            text = format!("{text}\n[{} more bytes were left out.]", whole - text.len());
+        }
+        ToolOutput::Text(text)
+    }
 }

@@ -3,21 +3,26 @@
 use std::{
     io,
     path::{self, Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput, ToolSpec};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
-    Grounds, Launch, Launched, Limits, SandboxChoice, ToolError, file,
+    Grounds, Launch, Launched, Limits, SandboxChoice, ToolError,
+    apps::Apps,
+    arguments::{self, is_usable},
+    fetch::{self, Reach},
+    files,
     instructions::Custody,
-    launch,
+    launch::{self, Watch},
     layout::{Layout, View},
     paths::{self, Resolved},
     process::{self, Launcher},
     sandbox::{Policy, Sandbox},
-    script, shell,
+    script, shell, specs,
 };
 
 /// Describes and runs one agent's calls. Clones are the same toolbox.
@@ -30,6 +35,10 @@ pub(crate) struct Tools {
     pub(crate) sandbox: Sandbox,
     pub(crate) custody: Custody,
     pub(crate) limits: Limits,
+    /// Held from reading a file to replacing it, so that no edit undoes another.
+    pub(crate) editing: Mutex<()>,
+    reach: Reach,
+    apps: Apps,
 }
 
 #[derive(Deserialize)]
@@ -40,18 +49,25 @@ struct ShellArgs<'a> {
     cwd: Option<&'a str>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ReadArgs<'a> {
-    path: &'a str,
+impl<'a> ShellArgs<'a> {
+    fn of(args: &'a Value) -> Result<Self, ToolError> {
+        let usage = "a command and, if wanted, a cwd, both as text with no NUL in it";
+        arguments::read(args, usage, |args: &Self| is_usable(args.command) && args.cwd.is_none_or(is_usable))
+    }
 }
 
 impl Toolbox {
-    /// Creates the agent's folder and the shared ones. It does not look for a sandbox yet.
-    #[expect(clippy::needless_pass_by_value, reason = "the grounds are built for this one call")]
+    /// Creates the agent's folder and the shared ones. It does not look for a sandbox yet, and starts no app.
     pub fn new(grounds: Grounds, sandbox: SandboxChoice, limits: Limits) -> io::Result<Self> {
-        let (layout, sandbox) = (Layout::new(&grounds)?, Sandbox::new(sandbox, &grounds.env));
-        Ok(Self(Arc::new(Tools { layout, sandbox, custody: Custody::default(), limits })))
+        Ok(Self(Arc::new(Tools {
+            layout: Layout::new(&grounds)?,
+            sandbox: Sandbox::new(sandbox, &grounds.env),
+            custody: Custody::default(),
+            limits,
+            editing: Mutex::default(),
+            reach: if grounds.fetch_private { fetch::anywhere } else { fetch::is_public },
+            apps: Apps::new(grounds.apps, &grounds.no_attachments),
+        })))
     }
 
     /// Names the sandbox in force. The first call blocks while it finds one that works.
@@ -61,63 +77,83 @@ impl Toolbox {
 
     /// Starts a long-lived program in the agent's folder, confined as a command is.
     pub async fn launch(&self, program: Launch) -> Result<Launched, ToolError> {
-        launch::start(Arc::clone(&self.0), program).await
+        launch::start(Arc::clone(&self.0), program, Watch::Throughout).await
     }
 
     /// The names of the tools that are built in.
-    pub const BUILT_IN: &[&str] = &[ToolCall::SHELL, ToolCall::READ_FILE];
+    pub const BUILT_IN: &[&str] = &[
+        ToolCall::SHELL,
+        ToolCall::READ_FILE,
+        ToolCall::WRITE_FILE,
+        ToolCall::EDIT_FILE,
+        ToolCall::LIST_FILES,
+        ToolCall::SEARCH_FILES,
+        ToolCall::FETCH,
+    ];
 
-    /// Every tool here, as a model is offered it.
+    /// Every tool here, as a model is offered it. It starts the apps, and leaves out those that are slow to come up.
     pub async fn specs(&self) -> Vec<ToolSpec> {
-        std::future::ready(crate::specs::built_in()).await
+        specs::built_in().into_iter().chain(self.0.apps.specs(&self.0).await).collect()
     }
 
-    /// Like [`Self::describe`], for a call that an outside agent will run itself.
+    /// Starts the app that a tool belongs to, if any, so that it can be described and no approval is spent on it in vain.
+    pub async fn prepare(&self, tool: &str) -> Result<(), ToolError> {
+        self.0.apps.prepare(&self.0, tool).await
+    }
+
+    /// Like [`Self::describe`], for a call that an outside agent will run itself, in any `cwd` and with no sandbox.
     pub fn describe_outside(&self, call: &ToolCall, attachments: &Path) -> Result<Described, ToolError> {
-        self.describe(call, attachments)
+        let view = View { layout: &self.0.layout, attachments: &resolve(attachments)? };
+        let described = match call.tool.as_str() {
+            ToolCall::SHELL => self.0.describe_shell(view, &ShellArgs::of(&call.args)?, "none"),
+            ToolCall::FETCH => fetch::describe(&call.args, fetch::anywhere),
+            _ => {
+                let mut call = call.clone();
+                let cwd = call.args.as_object_mut().and_then(|args| args.remove("cwd"));
+                files::describe(view, &view.layout.locate(cwd.as_ref().and_then(Value::as_str).unwrap_or(".")), &call)
+            }
+        };
+        described.and_then(|described| self.0.bounded(described))
     }
 
     /// Finds out what a call amounts to, and changes nothing. It blocks on the file system.
     pub fn describe(&self, call: &ToolCall, attachments: &Path) -> Result<Described, ToolError> {
-        let view = View { layout: &self.0.layout, attachments: &resolve(attachments)? };
-        match call.tool.as_str() {
-            ToolCall::SHELL => {
-                let usage = ToolError::Arguments("a command and, if wanted, a cwd, both as text with no NUL in it");
-                let args = ShellArgs::deserialize(&call.args).ok();
-                let args = args.filter(|args| is_usable(args.command) && args.cwd.is_none_or(is_usable));
-                self.0.describe_shell(view, &args.ok_or(usage)?)
-            }
-            ToolCall::READ_FILE => {
-                let args = ReadArgs::deserialize(&call.args).ok().filter(|args| is_usable(args.path));
-                let ReadArgs { path } = args.ok_or(ToolError::Arguments("a path, as text with no NUL in it"))?;
-                self.0.check_size(path.len())?;
-                file::describe(view, path)
-            }
-            _ => Err(ToolError::UnknownTool),
-        }
+        let tools = &self.0;
+        let view = View { layout: &tools.layout, attachments: &resolve(attachments)? };
+        let described = match call.tool.as_str() {
+            ToolCall::SHELL => tools.describe_shell(view, &ShellArgs::of(&call.args)?, tools.sandbox.level()?.name()),
+            ToolCall::FETCH => fetch::describe(&call.args, tools.reach),
+            tool if Self::BUILT_IN.contains(&tool) => files::describe(view, &tools.layout.start(), call),
+            _ => tools.check_size(call.args.to_string().len()).and_then(|()| tools.apps.describe(view, call)),
+        };
+        described.and_then(|described| tools.bounded(described))
     }
 
     /// Carries out an action that [`Self::describe`] made. Dropping the future ends a command's whole process group.
+    ///
+    /// `args` are the call's, for what an [`Action::Paths`] leaves out.
     pub async fn run(
         &self,
         action: &Action,
+        args: &Value,
         clearance: Clearance,
         attachments: &Path,
     ) -> Result<ToolOutput, ToolError> {
         let (tools, action, attachments) = (Arc::clone(&self.0), action.clone(), attachments.to_owned());
-        match action {
+        match &action {
             Action::Shell { .. } => {
                 let launch = move |launcher: Launcher| tools.run_shell(&action, clearance, &attachments, launcher);
                 process::supervise(self.0.limits, launch).await
             }
-            Action::Read { path } => {
-                let read = tokio::task::spawn_blocking(move || {
-                    let view = View { layout: &tools.layout, attachments: &resolve(&attachments)? };
-                    file::read(view, path.as_ref(), clearance, tools.limits.file_bytes)
-                });
-                read.await.map_err(|_| ToolError::Unreadable(io::ErrorKind::Interrupted))?
+            Action::Read { .. } | Action::List { .. } | Action::Search { .. } | Action::Edit { .. } => {
+                blocking(move || files::run(&tools, &action, clearance, &attachments)).await
             }
-            _ => Err(ToolError::UnknownTool),
+            Action::Other { tool, arguments } if tool == ToolCall::FETCH => {
+                Box::pin(fetch::run(&arguments::parse(arguments), tools.reach, tools.limits)).await
+            }
+            Action::Paths { .. } | Action::Other { .. } => {
+                Box::pin(tools.apps.run(&tools, &action, args, clearance)).await
+            }
         }
     }
 }
@@ -128,13 +164,18 @@ impl Tools {
         if bytes as u64 > limit { Err(ToolError::ActionTooLarge(limit)) } else { Ok(()) }
     }
 
+    fn bounded(&self, mut described: Described) -> Result<Described, ToolError> {
+        self.check_size(described.action.contents_mut().iter().map(|text| text.len()).sum())?;
+        Ok(described)
+    }
+
     fn describe_shell(
         &self,
         view: View<'_>,
         &ShellArgs { command, cwd }: &ShellArgs<'_>,
+        sandbox: &'static str,
     ) -> Result<Described, ToolError> {
         self.check_size(command.len().max(cwd.map_or(0, str::len)))?;
-        let sandbox = self.sandbox.level()?.name();
         let found = shell::survey(view, command, cwd)?;
         let scripts = script::read_all(view, &found.scripts, command.len() as u64, self.limits.action_bytes)?;
         let simple = if scripts.is_empty() { shell::simple(command) } else { None };
@@ -156,14 +197,14 @@ impl Tools {
     ) -> Result<process::Ending, ToolError> {
         let Action::Shell { command, folder, scripts } = action else { return Err(ToolError::UnknownTool) };
         let view = View { layout: &self.layout, attachments: &resolve(attachments)? };
+        let level = self.sandbox.level()?;
         // Describing it again also catches a link that now leads to another script.
-        if self.describe_shell(view, &ShellArgs { command, cwd: Some(folder) })?.action != *action {
+        if self.describe_shell(view, &ShellArgs { command, cwd: Some(folder) }, level.name())?.action != *action {
             return Err(ToolError::Changed);
         }
         if !Path::new(folder).is_dir() {
             return Err(ToolError::NoSuchFolder);
         }
-        let level = self.sandbox.level()?;
         // First, so that nothing which another command has just planted is taken for the sponsor's.
         let mut undone = self.custody.put_back();
         let policy = Policy::new(view, clearance, level);
@@ -180,8 +221,10 @@ impl Tools {
     }
 }
 
-fn is_usable(text: &str) -> bool {
-    !text.trim().is_empty() && !text.contains('\0')
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
+) -> Result<T, ToolError> {
+    tokio::task::spawn_blocking(work).await.map_err(|panic| ToolError::launch(io::Error::other(panic)))?
 }
 
 pub(crate) fn resolve(attachments: &Path) -> Result<PathBuf, ToolError> {

@@ -19,10 +19,20 @@ pub enum Action {
     },
     Read {
         path: String,
+        /// The first and the last to read, counted from 1.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        lines: Option<(usize, usize)>,
+    },
+    List {
+        path: String,
+    },
+    Search {
+        path: String,
+        pattern: String,
     },
     Edit {
         path: String,
-        change: String,
+        change: Change,
     },
     /// A tool that is approved by the paths it is given, in call order.
     Paths {
@@ -34,6 +44,15 @@ pub enum Action {
         tool: String,
         arguments: String,
     },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// The file is to hold this, and nothing else.
+    Content(String),
+    /// Unless it is for `all` of them, `old` must occur just once.
+    Replace { old: String, new: String, all: bool },
 }
 
 /// A local file that a command runs, sources or gives to an interpreter.
@@ -62,8 +81,11 @@ impl Action {
             Self::Shell { command, scripts, .. } => {
                 scripts.iter_mut().filter_map(|script| script.text.as_mut()).chain([command]).collect()
             }
-            Self::Read { path } => vec![path],
-            Self::Edit { path, change } => vec![path, change],
+            Self::Read { path, .. } | Self::List { path } => vec![path],
+            Self::Search { path, pattern: text } | Self::Edit { path, change: Change::Content(text) } => {
+                vec![path, text]
+            }
+            Self::Edit { path, change: Change::Replace { old, new, .. } } => vec![path, old, new],
             Self::Paths { paths, .. } => paths.iter_mut().collect(),
             Self::Other { arguments, .. } => vec![arguments],
         }
@@ -78,7 +100,9 @@ impl Action {
     pub fn quote(&self) -> String {
         match self {
             Self::Shell { command, .. } => command.clone(),
-            Self::Read { path } | Self::Edit { path, .. } => path.clone(),
+            Self::Read { path, .. } | Self::List { path } | Self::Search { path, .. } | Self::Edit { path, .. } => {
+                path.clone()
+            }
             Self::Paths { paths, .. } => paths.join("\n"),
             Self::Other { arguments, .. } => arguments.clone(),
         }

@@ -18,6 +18,11 @@ pub struct ToolCall {
 impl ToolCall {
     pub const SHELL: &str = "shell";
     pub const READ_FILE: &str = "read_file";
+    pub const WRITE_FILE: &str = "write_file";
+    pub const EDIT_FILE: &str = "edit_file";
+    pub const LIST_FILES: &str = "list_files";
+    pub const SEARCH_FILES: &str = "search_files";
+    pub const FETCH: &str = "fetch";
     pub const SEND_MESSAGE: &str = "send_message";
     pub const ASK_PRIMARY: &str = "ask_primary";
 

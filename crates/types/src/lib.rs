@@ -12,7 +12,7 @@ mod turn;
 pub mod typed;
 pub mod unicode;
 
-pub use action::{Action, REDACTED, Script};
+pub use action::{Action, Change, REDACTED, Script};
 pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, ToolSpec, Touch, Zone};
 pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place};
 pub use digest::Digest;

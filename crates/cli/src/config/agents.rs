@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
 use countersign_gateway::{Folders, OWN_TOOLS};
-use countersign_tools::{Grounds, SandboxChoice, Toolbox, resolve};
+use countersign_tools::{AppSettings, Grounds, SandboxChoice, Toolbox, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId};
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use toml::{
 };
 
 use super::{
-    Named, Reading, Source,
+    Named, Reading, Source, apps,
     kinds::{Build, Kind},
     people::{PersonEntry, on_known_channel},
     secret::Keyring,
@@ -40,13 +40,17 @@ struct AgentEntry {
     env: Vec<Spanned<String>>,
     tools: Option<Vec<Spanned<String>>>,
     #[serde(default)]
+    apps: Vec<Spanned<String>>,
+    #[serde(default)]
+    fetch_private: bool,
+    #[serde(default)]
     review: Review,
     #[serde(default)]
     daily_tokens: TokenCaps,
     token: Option<Spanned<SecretString>>,
 }
 
-pub(super) const COMMON_KEYS: [&str; 15] = [
+pub(super) const COMMON_KEYS: [&str; 17] = [
     "kind",
     "sponsor",
     "reports_to",
@@ -59,6 +63,8 @@ pub(super) const COMMON_KEYS: [&str; 15] = [
     "sandbox",
     "env",
     "tools",
+    "apps",
+    "fetch_private",
     "review",
     "daily_tokens",
     "token",
@@ -70,6 +76,7 @@ pub(super) fn read(
     keys: DeTable,
     people: &Named<PersonEntry>,
     settings: &Settings,
+    apps: &[AppSettings],
     reading: &mut Reading,
 ) -> Result<(AgentSettings, AgentConfig), Mistake> {
     let (mut common, own): (DeTable, DeTable) =
@@ -79,7 +86,8 @@ pub(super) fn read(
     }
     let entry = AgentEntry::deserialize(ValueDeserializer::from(Spanned::new(key.span(), DeValue::Table(common))))?;
     let build = entry.kind.read(Spanned::new(key.span(), own), reading)?;
-    entry.read(key, build, people, settings, reading)
+    let apps = apps::chosen(&entry.apps, apps)?;
+    entry.read(key, build, people, settings, apps, reading)
 }
 
 #[derive(Deserialize)]
@@ -113,6 +121,7 @@ impl AgentEntry {
         build: Build,
         people: &Named<PersonEntry>,
         settings: &Settings,
+        apps: Vec<AppSettings>,
         reading: &Reading,
     ) -> Result<(AgentSettings, AgentConfig), Mistake> {
         let name = AgentName::new(key.get_ref());
@@ -126,7 +135,7 @@ impl AgentEntry {
                 .map(|chat| reports_chat(chat, sponsor.as_ref(), settings))
                 .transpose()?,
             sponsor,
-            tools: self.tools()?,
+            tools: self.tools(&apps)?,
             review: self.review,
             caps: self.daily_tokens,
             converses: self.kind != Kind::Commands,
@@ -134,21 +143,33 @@ impl AgentEntry {
             deny: self.deny.iter().map(|rule| pattern(&rule.shell)).collect::<Result<_, _>>()?,
         };
         let folder_key = Spanned::new(self.folder.as_ref().map_or(key.span(), Spanned::span), ());
-        let grounds = self.grounds(&name, reading.source, reading.folders)?;
+        let grounds = self.grounds(&name, apps, reading.source, reading.folders)?;
         Ok((
             decisions,
             AgentConfig { name, build, token: self.token, grounds, sandbox: self.sandbox, folder_key, env: self.env },
         ))
     }
 
-    fn tools(&self) -> Result<Vec<String>, Mistake> {
-        let all = || Toolbox::BUILT_IN.iter().copied().chain(OWN_TOOLS);
-        let Some(given) = &self.tools else { return Ok(all().map(String::from).collect()) };
-        let known = |tool: &Spanned<String>| {
-            let found = all().find(|name| name == tool.get_ref()).map(String::from);
-            found.ok_or_else(|| Mistake::at(tool, "there is no such tool", suggest(tool.get_ref(), all())))
+    /// An agent has all the tools of each of its apps, unless its `tools` names some of that app's.
+    fn tools(&self, apps: &[AppSettings]) -> Result<Vec<String>, Mistake> {
+        let built_in = || Toolbox::BUILT_IN.iter().copied().chain(OWN_TOOLS);
+        let prefixes: Vec<_> = apps.iter().map(AppSettings::prefix).collect();
+        let known = |written: &Spanned<String>| {
+            let tool = written.get_ref();
+            if built_in().any(|name| name == tool) || prefixes.iter().any(|prefix| tool.starts_with(prefix)) {
+                Ok(tool.clone())
+            } else if tool.contains("__") {
+                Err(Mistake::at(written, "this agent has no such app", "add the app to its `apps`"))
+            } else {
+                Err(Mistake::at(written, "there is no such tool", suggest(tool, built_in())))
+            }
         };
-        given.iter().map(known).collect()
+        let given: Vec<_> = match &self.tools {
+            Some(given) => given.iter().map(known).collect::<Result<_, _>>()?,
+            None => built_in().map(String::from).collect(),
+        };
+        let whole = prefixes.iter().filter(|prefix| !given.iter().any(|tool| tool.starts_with(*prefix)));
+        Ok(given.iter().cloned().chain(whole.map(|prefix| format!("{prefix}*"))).collect())
     }
 
     fn sponsor(
@@ -181,7 +202,13 @@ impl AgentEntry {
         Ok(Some(id))
     }
 
-    fn grounds(&self, name: &AgentName, source: &Source, folders: &Folders) -> Result<Grounds, Mistake> {
+    fn grounds(
+        &self,
+        name: &AgentName,
+        apps: Vec<AppSettings>,
+        source: &Source,
+        folders: &Folders,
+    ) -> Result<Grounds, Mistake> {
         let folder = self.folder.as_ref().map_or_else(|| folders.agent(name), |folder| source.path(folder.get_ref()));
         let inside = |written: &Spanned<PathBuf>| {
             if written.get_ref().as_os_str().is_empty() {
@@ -212,6 +239,9 @@ impl AgentEntry {
             gateway: Vec::new(),
             other_agents: Vec::new(),
             env: self.env.iter().map(variable_name).collect::<Result<_, _>>()?,
+            apps,
+            no_attachments: folders.no_attachments(),
+            fetch_private: self.fetch_private,
             folder,
         })
     }

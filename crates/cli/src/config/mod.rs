@@ -1,6 +1,7 @@
 //! From workspace files, or from the environment alone, to everything that a gateway is made from.
 
 mod agents;
+mod apps;
 mod channels;
 mod kinds;
 mod models;
@@ -134,6 +135,9 @@ struct File {
     #[serde(default, rename = "models")]
     _models: Named<IgnoredAny>,
     #[serde(default)]
+    #[expect(dead_code, reason = "the section is known here, and read key by key")]
+    apps: Named<IgnoredAny>,
+    #[serde(default)]
     agents: Named<IgnoredAny>,
     #[serde(default)]
     timeouts: Timeouts,
@@ -209,10 +213,13 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         timeouts: file.timeouts,
         limits: file.limits,
     };
+    let apps =
+        tables(document.get_mut(), "apps")?.into_iter().map(|(name, keys)| apps::read(&name, keys, &mut reading));
+    let apps = apps.collect::<Result<Vec<_>, _>>()?;
     let mut agents = Vec::new();
     for (name, keys) in tables(document.get_mut(), "agents")? {
         let reports_to = keys.get("reports_to").cloned();
-        let (decisions, agent) = agents::read(&name, keys, &file.people, &settings, &mut reading)?;
+        let (decisions, agent) = agents::read(&name, keys, &file.people, &settings, &apps, &mut reading)?;
         if let Some((written, chat)) = reports_to.zip(decisions.reports_to.as_ref()) {
             channels::check_room(&written, chat, &channels)?;
         }

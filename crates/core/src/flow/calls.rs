@@ -122,7 +122,7 @@ impl Workspace {
             described: &described,
             role: calling.speaker.role,
             clearance: self.clearance(conversation),
-            rule: self.rules.covering(agent, &calling.speaker, &call.tool, &described, digest),
+            rule: self.rules.covering(agent, &calling.speaker, &described, digest),
             grant,
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
             refused: outcome.is_some() || self.noes.holds(conversation, digest),

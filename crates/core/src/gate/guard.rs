@@ -23,7 +23,10 @@ pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
     if let Some(touch) = described.touches.iter().find(|touch| is_off_limits(touch, facts.clearance)) {
         return Some(Forbidden::Place(touch.zone));
     }
-    if matches!(described.action, Action::Read { .. }) && !facts.clearance.sponsor && !role_covers(facts) {
+    if matches!(described.action, Action::Read { .. } | Action::List { .. } | Action::Search { .. })
+        && !facts.clearance.sponsor
+        && !role_covers(facts)
+    {
         return Some(Forbidden::Unshared);
     }
     let parts = described.shell.as_ref().map_or(&[][..], |shell| &shell.parts);

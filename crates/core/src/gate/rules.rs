@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use countersign_types::{Action, AgentName, Described, Digest, PersonId, unicode::one_line};
+use countersign_types::{Action, AgentName, Described, Digest, PersonId, ToolCall, unicode::one_line};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -78,12 +78,12 @@ impl Cover {
     /// What `always` covers.
     pub(crate) fn literal(proposal: &Proposal) -> Vec<Self> {
         match paths_of(&proposal.action) {
-            [] => vec![Self::Action {
+            None => vec![Self::Action {
                 digest: proposal.digest,
                 excerpt: one_line(&proposal.action.quote(), EXCERPT_CHARS),
             }],
-            paths => {
-                paths.iter().map(|path| Self::Path { tool: proposal.call.tool.clone(), path: path.clone() }).collect()
+            Some((tool, paths)) => {
+                paths.iter().map(|path| Self::Path { tool: tool.into(), path: path.clone() }).collect()
             }
         }
     }
@@ -97,12 +97,12 @@ impl Cover {
     }
 }
 
-/// The paths of an action that is covered path by path.
-fn paths_of(action: &Action) -> &[String] {
+/// The tool and the paths of an action that is covered path by path. All ways to change a file count as one tool.
+fn paths_of(action: &Action) -> Option<(&str, &[String])> {
     match action {
-        Action::Edit { path, .. } => std::slice::from_ref(path),
-        Action::Paths { paths, .. } => paths,
-        Action::Shell { .. } | Action::Read { .. } | Action::Other { .. } => &[],
+        Action::Edit { path, .. } => Some((ToolCall::WRITE_FILE, std::slice::from_ref(path))),
+        Action::Paths { tool, paths } if !paths.is_empty() => Some((tool, paths)),
+        _ => None,
     }
 }
 
@@ -151,7 +151,6 @@ impl Rules {
         &self,
         agent: &AgentSettings,
         speaker: &Person,
-        tool: &str,
         described: &Described,
         digest: Digest,
     ) -> Option<RuleId> {
@@ -159,8 +158,8 @@ impl Rules {
         let under =
             |key: Key| whos.iter().flat_map(move |who| self.0.tagged(&(agent.name.clone(), who.clone(), key.clone())));
         let by_path = || {
-            let each =
-                paths_of(&described.action).iter().map(|path| under(Key::Path(tool.into(), path.clone())).next());
+            let (tool, paths) = paths_of(&described.action)?;
+            let each = paths.iter().map(|path| under(Key::Path(tool.into(), path.clone())).next());
             each.collect::<Option<Vec<_>>>()?.first().map(|rule| rule.id)
         };
         let by_pattern = || {

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, Card, Content, Field, Outcome, Outgoing, Script, Text, Tone, Verbatim, spelled, unicode::display_name,
+    Action, Card, Change, Content, Field, Outcome, Outgoing, Script, Text, Tone, Verbatim, spelled,
+    unicode::display_name,
 };
 
 use super::{Reach, button, joined, notice, someone};
@@ -79,7 +80,9 @@ fn always_covers(proposal: &Proposal) -> Text {
         Action::Shell { .. } => "run exactly this command with these same files",
         Action::Edit { .. } => "make any change to this file",
         Action::Paths { .. } => "use this tool on these paths",
-        Action::Read { .. } | Action::Other { .. } => "make exactly this call",
+        Action::Read { .. } | Action::List { .. } | Action::Search { .. } | Action::Other { .. } => {
+            "make exactly this call"
+        }
     };
     notice(format!("lets them {covered} until you revoke it."))
 }
@@ -108,12 +111,35 @@ fn blocks(proposal: &Proposal) -> Vec<Verbatim> {
             let command = block(notice("Command, in ").code(folder).plain(sandbox), command);
             std::iter::once(command).chain(scripts.iter().map(script)).collect()
         }
-        Action::Read { path } => vec![block(notice("File to read"), path)],
-        Action::Edit { path, change } => vec![block(notice("File to change"), path), block(notice("Change"), change)],
+        Action::Read { path, .. } => vec![block(notice("File to read"), path)],
+        Action::List { path } => vec![block(notice("Folder to list"), path)],
+        Action::Search { path, pattern } => vec![block(notice("Search in"), path), block(notice("For"), pattern)],
+        Action::Edit { path, change } => edit(path, change),
         action @ (Action::Paths { tool, .. } | Action::Other { tool, .. }) => {
             vec![block(notice("Call to ").code(tool), &action.quote())]
         }
     }
+}
+
+/// An empty text has no block, so the labels say it.
+fn edit(path: &str, change: &Change) -> Vec<Verbatim> {
+    let blocks = match change {
+        Change::Content(content) if content.is_empty() => {
+            vec![("File to create or overwrite, with nothing in it", path)]
+        }
+        Change::Content(content) => vec![("File to create or overwrite", path), ("Its whole content", content)],
+        Change::Replace { old, new, all } => {
+            let removal = match (new.is_empty(), all) {
+                (true, false) => "Remove",
+                (true, true) => "Remove every",
+                (false, false) => "Replace",
+                (false, true) => "Replace every",
+            };
+            vec![("File to change", path), (removal, old), ("With", new)]
+        }
+    };
+    let shown = blocks.into_iter().filter(|(_, text)| !text.is_empty());
+    shown.map(|(label, text)| Verbatim { label: notice(label), text: text.into() }).collect()
 }
 
 fn script(Script { path, digest, text }: &Script) -> Verbatim {

@@ -1,6 +1,6 @@
 //! The gate's steps, in their order.
 
-use countersign_types::{Access, Effect, REDACTED, Zone};
+use countersign_types::{Access, Action, Effect, REDACTED, Zone};
 use serde_json::json;
 
 use crate::harness::*;
@@ -74,6 +74,13 @@ fn a_role_decides_what_may_be_read_and_the_rest_is_never_asked_about() {
         for &zone in closed {
             assert_guarded(&mut team, from(who, "please"), &read(zone));
         }
+    }
+}
+
+#[test]
+fn a_listing_or_a_search_is_held_to_what_the_role_may_read() {
+    for action in [Action::List { path: "/srv".into() }, Action::Search { path: "/srv".into(), pattern: "x".into() }] {
+        assert_guarded(&mut Team::new(), from(SAM, "please"), &reading(action, Zone::Folder));
     }
 }
 

@@ -6,7 +6,6 @@ use std::{
     collections::BTreeMap,
     ffi::{CString, OsStr, OsString},
     fmt,
-    fs::File,
     io::{self, ErrorKind, Read, Write},
     os::{fd::OwnedFd, unix::ffi::OsStrExt},
     path::Path,
@@ -14,11 +13,11 @@ use std::{
 };
 
 use rustix::{
-    fs::{self, AtFlags, Dir, FileType, Mode, OFlags},
+    fs::{self, AtFlags, Dir, FileType, Mode},
     io::Errno,
 };
 
-use crate::paths::{self, NO_LINK};
+use crate::paths::{self, open_folder};
 
 const MAX_BYTES: u64 = 16 << 20;
 /// What an entry counts for beside its contents, which bounds their number.
@@ -82,9 +81,9 @@ impl Snapshot {
             Self::Missing => Ok(()),
             Self::Link(target) => Ok(fs::symlinkat(target, folder, name)?),
             Self::File(bytes, mode) => {
-                let file = fs::openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | NO_LINK, *mode)?;
+                let mut file = paths::create_in(folder, name, *mode)?;
                 fs::fchmod(&file, *mode)?;
-                File::from(file).write_all(bytes)
+                file.write_all(bytes)
             }
             Self::Folder(entries, mode) => {
                 fs::mkdirat(folder, name, Mode::RWXU)?;
@@ -111,10 +110,6 @@ fn reach(path: &Path) -> io::Result<(OwnedFd, OsString)> {
         fs::fchmod(&folder, mode | Mode::RWXU)?;
     }
     Ok((folder, name.into()))
-}
-
-fn open_folder(above: &OwnedFd, name: &OsStr) -> io::Result<OwnedFd> {
-    Ok(fs::openat(above, name, OFlags::RDONLY | OFlags::DIRECTORY | NO_LINK, Mode::empty())?)
 }
 
 fn set_aside(folder: &OwnedFd, name: &OsStr) -> io::Result<()> {

@@ -12,7 +12,8 @@ use std::{
     sync::Arc,
 };
 
-use countersign_types::Clearance;
+use countersign_types::{Clearance, Zone};
+use rustix::fs::Mode;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::{net::unix::pipe, sync::oneshot};
 
@@ -20,8 +21,9 @@ pub use self::output::ProcessOutput;
 use crate::{
     ToolError,
     layout::View,
+    paths,
     process::{self, KillOnDrop, Launcher},
-    sandbox::Policy,
+    sandbox::{Covered, Policy},
     toolbox::{self, Tools},
 };
 
@@ -53,16 +55,30 @@ pub struct Launched {
 /// Dropping this ends the program and all its children, and so does the gateway's death.
 #[derive(Debug)]
 pub struct Process {
-    switch: KillOnDrop,
+    pub(crate) switch: KillOnDrop,
+    covered: Covered,
+}
+
+/// When the instructions are kept from a program that is not the sponsor's, where its sandbox cannot do that.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Watch {
+    Throughout,
+    /// Around each call. A watch with no end would undo the admin's own edits.
+    ByCaller,
 }
 
 impl Process {
     pub fn has_ended(&self) -> bool {
         self.switch.0.has_ended()
     }
+
+    /// Whether a file that it must not reach was created or replaced since it started, which its sandbox may miss.
+    pub fn is_outdated(&self) -> bool {
+        self.covered.has_changed()
+    }
 }
 
-pub(crate) async fn start(tools: Arc<Tools>, program: Launch) -> Result<Launched, ToolError> {
+pub(crate) async fn start(tools: Arc<Tools>, program: Launch, watch: Watch) -> Result<Launched, ToolError> {
     let pipe = || io::pipe().map_err(ToolError::launch);
     let ((its_input, stdin), (stdout, its_output), (stderr, its_errors)) = (pipe()?, pipe()?, pipe()?);
     let receiver = |end: io::PipeReader| pipe::Receiver::from_owned_fd(end.into()).map_err(ToolError::launch);
@@ -72,20 +88,28 @@ pub(crate) async fn start(tools: Arc<Tools>, program: Launch) -> Result<Launched
 
     let (line_bytes, (ready, prepared)) = (program.line_bytes, oneshot::channel());
     let streams = [its_input.into(), its_output.into(), its_errors.into()];
-    let (switch, outcome) = process::attend(streams, move |launcher| run(&tools, &program, launcher, ready))?;
-    if prepared.await.is_err() {
-        outcome.await.map_err(|gone| ToolError::launch(io::Error::other(gone)))??;
-    }
+    let (switch, outcome) = process::attend(streams, move |launcher| run(&tools, &program, watch, launcher, ready))?;
+    let Ok(covered) = prepared.await else {
+        let failure = outcome.await.ok().and_then(Result::err);
+        return Err(failure.unwrap_or_else(|| ToolError::launch(io::ErrorKind::Interrupted.into())));
+    };
     let stdout = ProcessOutput::new(stdout, line_bytes, switch.0.clone());
-    Ok(Launched { stdin, stdout, process: Process { switch } })
+    Ok(Launched { stdin, stdout, process: Process { switch, covered } })
 }
 
 /// Blocks until the program is over.
-fn run(tools: &Tools, program: &Launch, launcher: Launcher, ready: oneshot::Sender<()>) -> Result<(), ToolError> {
+fn run(
+    tools: &Tools,
+    program: &Launch,
+    watch: Watch,
+    launcher: Launcher,
+    ready: oneshot::Sender<Covered>,
+) -> Result<(), ToolError> {
     tools.custody.put_back();
     let (command, policy) = prepare(tools, program)?;
-    let visit = (!program.clearance.sponsor).then(|| tools.custody.admit_other(policy.unprotected())).transpose()?;
-    ready.send(()).ok();
+    let is_watched = watch == Watch::Throughout && !program.clearance.sponsor;
+    let visit = is_watched.then(|| tools.custody.admit_other(policy.unprotected())).transpose()?;
+    ready.send(policy.covered()).ok();
     let status = launcher.run(command);
     if let Some(visit) = visit {
         visit.leave();
@@ -101,6 +125,12 @@ fn prepare(tools: &Tools, program: &Launch) -> Result<(Command, Policy), ToolErr
     // Attachments that come later can only be seen in a folder that was there at the start.
     let mut private = DirBuilder::new();
     private.recursive(true).mode(0o700).create(view.attachments).map_err(ToolError::launch)?;
+    // And notes that are written later can only be hidden if their file was.
+    for (notes, _) in tools.layout.places.iter().filter(|(_, zone)| *zone == Zone::Notes) {
+        paths::make_parent(notes)
+            .and_then(|(folder, name)| paths::create_in(folder, &name, Mode::RUSR | Mode::WUSR))
+            .ok();
+    }
     let mut policy = Policy::new(view, program.clearance, level);
     for folder in &program.writable {
         policy.open(&private.create(folder).and_then(|()| path::absolute(folder)).map_err(ToolError::launch)?);

@@ -16,7 +16,7 @@ use std::{
 };
 
 use self::environment::Environment;
-pub(crate) use self::policy::Policy;
+pub(crate) use self::policy::{Covered, Policy};
 use crate::{SandboxChoice, ToolError};
 
 /// The hidden subcommand through which the program puts a command under Landlock.

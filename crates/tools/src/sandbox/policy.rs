@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -119,6 +120,11 @@ impl Policy {
         above.filter(|folder| self.rights(folder) == Rights::Open).collect()
     }
 
+    pub(crate) fn covered(&self) -> Covered {
+        let restricted = self.rules().filter(|(_, rights)| *rights != Rights::Open);
+        Covered(restricted.map(|(path, _)| (path.into(), inode(path))).collect())
+    }
+
     /// The instructions and notes, which only the sponsor may change.
     pub(crate) fn protectable(&self) -> &BTreeSet<PathBuf> {
         &self.protectable
@@ -128,6 +134,20 @@ impl Policy {
     pub(crate) fn unprotected(&self) -> &BTreeSet<PathBuf> {
         &self.unprotected
     }
+}
+
+/// The restricted files as they were at one moment. A mount covers a file, and not the next one to take its name.
+#[derive(Debug)]
+pub(crate) struct Covered(Vec<(PathBuf, Option<u64>)>);
+
+impl Covered {
+    pub(crate) fn has_changed(&self) -> bool {
+        self.0.iter().any(|(path, was)| inode(path) != *was)
+    }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|found| found.ino())
 }
 
 /// A path with every link resolved but its last component.

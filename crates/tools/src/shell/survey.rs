@@ -53,7 +53,7 @@ pub(crate) fn survey(view: View<'_>, command: &str, cwd: Option<&str>) -> Result
         seen_scripts: HashSet::new(),
         found: Survey::default(),
     };
-    let folder = view.layout.start().join(view.layout.expand_tilde(cwd.unwrap_or_default()).as_ref());
+    let folder = view.layout.locate(cwd.unwrap_or_default());
     if !is_followable(&folder) {
         return Err(ToolError::NoSuchFolder);
     }

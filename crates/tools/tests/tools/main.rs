@@ -1,6 +1,12 @@
 //! Describing and running calls, on real files and with real commands.
-#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+#![expect(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod app_faults;
+mod apps;
+mod browsing;
+mod calls;
+mod fake_app;
+mod fetching;
 mod instructions;
 mod launching;
 mod parsing;
@@ -10,3 +16,4 @@ mod sandbox;
 mod scripts;
 mod site;
 mod touches;
+mod writing;

@@ -2,6 +2,7 @@ use std::{fs, process};
 
 use countersign_tools::{SandboxChoice, ToolError};
 use countersign_types::{Action, Effect, ToolOutput, Zone};
+use serde_json::json;
 
 use crate::site::{SPONSOR, Site, TEAMMATE};
 
@@ -12,9 +13,28 @@ async fn gives_the_file_that_the_path_leads_to() {
     site.link("latest", "shared/report.txt");
     let call = site.read_file("latest");
     let path = site.folder.join("shared/report.txt").to_str().unwrap().into();
-    assert_eq!((&call.action, call.effect), (&Action::Read { path }, Effect::Read));
+    assert_eq!((&call.action, call.effect), (&Action::Read { path, lines: None }, Effect::Read));
     let file = ToolOutput::File { name: "report.txt".into(), bytes: b"\xff figures"[..].into() };
     assert_eq!(site.carry_out(&call, TEAMMATE).await.unwrap(), file);
+}
+
+#[tokio::test]
+async fn gives_a_range_of_lines() {
+    let site = Site::new(SandboxChoice::Off);
+    site.write("file", "a\nb\r\nc");
+    for (start, end, expected) in [
+        (Some(2), Some(2), "b\r\n"),
+        (Some(2), None, "b\r\nc"),
+        (None, Some(1), "a\n"),
+        (Some(3), Some(9), "c"),
+        (Some(4), None, "The file ends"),
+        (Some(0), None, "The call's arguments"),
+        (Some(2), Some(1), "The call's arguments"),
+    ] {
+        let text =
+            site.make("read_file", json!({ "path": "file", "start_line": start, "end_line": end }), SPONSOR).await;
+        assert!(text == expected || expected.starts_with("The") && text.starts_with(expected), "{text:?}");
+    }
 }
 
 #[tokio::test]

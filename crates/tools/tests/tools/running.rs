@@ -4,7 +4,7 @@ use countersign_tools::{Limits, SandboxChoice, ToolError};
 use countersign_types::{Exit, ToolCall, ToolOutput};
 use serde_json::json;
 
-use crate::site::{LIMITS, SPONSOR, Site, TEAMMATE, with_and_without_bubblewrap};
+use crate::site::{LIMITS, SPONSOR, Site, TEAMMATE, skip, with_and_without_bubblewrap};
 
 with_and_without_bubblewrap!(
     gives_the_exit_code_and_both_outputs_in_order,
@@ -67,9 +67,7 @@ async fn ends_the_whole_group_at_the_time_limit(sandbox: SandboxChoice) {
     let command = format!("trap '' TERM; echo so far; {FORK}; wait");
     let (outcome, ()) = tokio::join!(site.run(&command, SPONSOR), async {
         alive.next().await.unwrap();
-        tokio::time::pause();
-        tokio::time::advance(LIMITS.command_time).await;
-        tokio::time::resume();
+        skip(LIMITS.command_time).await;
     });
     assert_eq!(outcome, (Exit::TimedOut(LIMITS.command_time), "so far\n".into()));
     assert_eq!(alive.next().await, None);

@@ -4,6 +4,7 @@ use std::{fs, os::unix::fs::symlink, path::PathBuf, process::Command, time::Dura
 
 use countersign_tools::{Grounds, Limits, SandboxChoice, ToolError, Toolbox};
 use countersign_types::{Clearance, Described, Exit, ToolCall, ToolOutput};
+use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader, Lines},
@@ -69,7 +70,8 @@ impl Site {
             notes: Some(root.join("notes.md")),
             gateway: vec![root.join("acme.toml"), root.join("data")],
             other_agents: vec![root.join("data/acme/agents/hr")],
-            env: Vec::new(),
+            no_attachments: root.join("data/acme/files/none"),
+            ..Grounds::default()
         };
         adjust(&mut grounds);
         let folder = grounds.folder.clone();
@@ -125,7 +127,25 @@ impl Site {
     }
 
     pub(crate) async fn carry_out(&self, call: &Described, clearance: Clearance) -> Result<ToolOutput, ToolError> {
-        self.toolbox.run(&call.action, clearance, &self.attachments()).await
+        self.toolbox.run(&call.action, &Value::Null, clearance, &self.attachments()).await
+    }
+
+    pub(crate) fn call(&self, tool: &str, args: &Value) -> ToolCall {
+        ToolCall { tool: tool.into(), args: self.spell(&args.to_string()).parse().unwrap() }
+    }
+
+    /// Takes a call all the way, as the gateway does when the gate allows it. An error is given as its text.
+    pub(crate) async fn make(&self, tool: &str, args: Value, clearance: Clearance) -> String {
+        let call = self.call(tool, &args);
+        let made = async {
+            self.toolbox.prepare(tool).await?;
+            self.toolbox.run(&self.describe(&call)?.action, &call.args, clearance, &self.attachments()).await
+        };
+        match made.await {
+            Ok(ToolOutput::Text(text) | ToolOutput::Command { output: text, .. }) => text,
+            Ok(ToolOutput::File { bytes, .. }) => String::from_utf8_lossy(&bytes).into(),
+            Err(error) => error.to_string(),
+        }
     }
 
     pub(crate) async fn run(&self, command: &str, clearance: Clearance) -> (Exit, String) {
@@ -149,4 +169,19 @@ impl Listener {
     pub(crate) async fn next(&mut self) -> Option<String> {
         timeout(Duration::from_secs(30), self.0.next_line()).await.unwrap().unwrap()
     }
+}
+
+/// Serves on a free port of loopback, until the test ends.
+pub(crate) async fn serve(routes: axum::Router) -> u16 {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let port = listener.local_addr().unwrap().port();
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    port
+}
+
+/// Moves the clock on, and lets it run again.
+pub(crate) async fn skip(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
 }

@@ -1,6 +1,8 @@
 //! Tool calls, described as the tools would describe them.
 
-use countersign_types::{Access, Action, Described, Digest, Effect, Script, ShellReading, ToolCall, Touch, Zone};
+use countersign_types::{
+    Access, Action, Change, Described, Digest, Effect, Script, ShellReading, ToolCall, Touch, Zone,
+};
 use serde_json::{Value, json};
 
 #[derive(Debug, Clone)]
@@ -25,14 +27,18 @@ pub(crate) fn shell(command: &str) -> Call {
 }
 
 pub(crate) fn read(zone: Zone) -> Call {
-    let path = "/srv/file";
-    described(ToolCall::read_file(path), Action::Read { path: path.into() }, Effect::Read).touching(zone, Access::Read)
+    reading(Action::Read { path: "/srv/file".into(), lines: None }, zone)
+}
+
+pub(crate) fn reading(action: Action, zone: Zone) -> Call {
+    described(ToolCall::read_file(&action.quote()), action, Effect::Read).touching(zone, Access::Read)
 }
 
 pub(crate) fn edit(path: &str, change: &str, zone: Zone) -> Call {
     let call = ToolCall { tool: "edit_file".into(), args: json!({ "path": path, "change": change }) };
     let effect = if zone == Zone::Folder { Effect::Own } else { Effect::Open };
-    described(call, Action::Edit { path: path.into(), change: change.into() }, effect).touching(zone, Access::Write)
+    described(call, Action::Edit { path: path.into(), change: Change::Content(change.into()) }, effect)
+        .touching(zone, Access::Write)
 }
 
 /// A tool that is approved by its paths.

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub(crate) use self::{
     agent::Turn,
-    calls::{Call, app, edit, paint, read, shell},
+    calls::{Call, app, edit, paint, read, reading, shell},
     mail::{Mail, Mails},
     message::{Message, from},
     setup::{Setup, setup},

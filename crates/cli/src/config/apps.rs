@@ -1,0 +1,143 @@
+//! `[apps.*]`: MCP servers, by command or by URL.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    time::Duration,
+};
+
+use countersign_tools::{AppSettings, Server, ToolClass};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
+use url::Url;
+
+use super::{
+    Reading, Source,
+    source::{Mistake, suggest},
+};
+
+/// A variable with one of these in its name is a secret even when its value is written in the file.
+const SECRET_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AppEntry {
+    command: Option<Spanned<Vec<String>>>,
+    #[serde(default)]
+    env: BTreeMap<Spanned<String>, SecretString>,
+    url: Option<Spanned<SecretString>>,
+    token: Option<Spanned<SecretString>>,
+    #[serde(default)]
+    tools: HashMap<String, ToolClass>,
+    #[serde(default)]
+    trust_hints: bool,
+    #[serde(default = "usual_timeout", deserialize_with = "countersign_core::duration")]
+    timeout: Duration,
+}
+
+fn usual_timeout() -> Duration {
+    Duration::from_mins(2)
+}
+
+pub(super) fn read(name: &Spanned<String>, mut keys: DeTable, reading: &mut Reading) -> Result<AppSettings, Mistake> {
+    if !AppSettings::is_name(name.get_ref()) {
+        let rule = "start with a letter from a to z, and go on with those, digits, `-`, and a single `_` between them";
+        return Err(Mistake::at(name, "a model could not call the tools of an app with this name", rule));
+    }
+    resolve_secrets(&mut keys, reading)?;
+    let entry = AppEntry::deserialize(ValueDeserializer::from(Spanned::new(name.span(), DeValue::Table(keys))))?;
+    let server = match (entry.command, entry.url) {
+        (Some(command), None) => by_command(command, entry.env, entry.token.as_ref(), reading.source)?,
+        (None, Some(url)) => by_url(url, &entry.env, entry.token)?,
+        (Some(_), Some(url)) => return Err(Mistake::at(&url, "this app has a `command` too", "remove one of the two")),
+        (None, None) => {
+            let fix = r#"add command = ["program", "argument"], or url = "https://…""#;
+            return Err(Mistake::at(name, "this app has neither `command` nor `url`", fix));
+        }
+    };
+    let AppEntry { tools, trust_hints, timeout, .. } = entry;
+    Ok(AppSettings { name: name.get_ref().clone(), server, tools, trust_hints, call_time: timeout })
+}
+
+/// The apps that an agent's `apps` key names.
+pub(super) fn chosen(names: &[Spanned<String>], apps: &[AppSettings]) -> Result<Vec<AppSettings>, Mistake> {
+    if let Some(name) = names.iter().find(|name| apps.iter().all(|app| app.name != *name.get_ref())) {
+        let known = apps.iter().map(|app| app.name.as_str());
+        return Err(Mistake::at(
+            name,
+            format!("there is no [apps.{}]", name.get_ref()),
+            suggest(name.get_ref(), known),
+        ));
+    }
+    Ok(apps.iter().filter(|app| names.iter().any(|name| app.name == *name.get_ref())).cloned().collect())
+}
+
+/// Ordinary values stay out of the keyring, or every text that held one would be taken for a leak.
+fn resolve_secrets(keys: &mut DeTable, reading: &mut Reading) -> Result<(), Mistake> {
+    let mut secrets = Vec::new();
+    for (key, value) in keys.iter_mut() {
+        match key.get_ref().as_ref() {
+            "token" => secrets.push(value),
+            "url" if value.get_ref().is_table() => secrets.push(value),
+            "env" if let DeValue::Table(variables) = value.get_mut() => {
+                let is_telling = |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
+                let found = variables
+                    .iter_mut()
+                    .filter(|(name, value)| value.get_ref().is_table() || is_telling(name.get_ref()));
+                secrets.extend(found.map(|(_, value)| value));
+            }
+            _ => {}
+        }
+    }
+    secrets.into_iter().try_for_each(|secret| reading.keyring.resolve(secret, reading.source))
+}
+
+fn by_command(
+    command: Spanned<Vec<String>>,
+    env: BTreeMap<Spanned<String>, SecretString>,
+    token: Option<&Spanned<SecretString>>,
+    source: &Source,
+) -> Result<Server, Mistake> {
+    if let Some(token) = token {
+        return Err(Mistake::at(token, "only an app with a `url` takes a token", "give it to the program in `env`"));
+    }
+    let is_variable = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    if let Some(name) = env.keys().find(|name| !is_variable(name.get_ref())) {
+        return Err(Mistake::at(name, "this cannot be a variable's name", "use letters, digits and `_`"));
+    }
+    if command.get_ref().first().is_none_or(|program| program.trim().is_empty()) {
+        return Err(Mistake::at(&command, "this names no program", r#"write ["program", "argument"]"#));
+    }
+    let mut argv = command.into_inner();
+    // The program's own name stays as it is, since a link there is how a virtual environment is chosen.
+    if let Some(program) = argv.first_mut()
+        && let Some((folder, name)) = program.rsplit_once('/').filter(|_| !program.starts_with('/'))
+    {
+        *program = source.path(Path::new(folder)).join(name).to_string_lossy().into();
+    }
+    Ok(Server::Command { argv, env: env.into_iter().map(|(name, value)| (name.into_inner(), value)).collect() })
+}
+
+fn by_url(
+    url: Spanned<SecretString>,
+    env: &BTreeMap<Spanned<String>, SecretString>,
+    token: Option<Spanned<SecretString>>,
+) -> Result<Server, Mistake> {
+    if let Some(name) = env.keys().next() {
+        return Err(Mistake::at(name, "only an app with a `command` takes variables", "remove `env`, or use `token`"));
+    }
+    let is_plain =
+        |url: Url| matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none();
+    if !Url::parse(url.get_ref().expose_secret()).is_ok_and(is_plain) {
+        let fix = "write it in full, starting with `https://`, and put any credential in `token`";
+        return Err(Mistake::at(&url, "this is not an address that an app can have", fix));
+    }
+    Ok(Server::Url { url: url.into_inner(), token: token.map(Spanned::into_inner) })
+}
