@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 
 use super::{
     hook::{event, hook, verdict},
-    serve,
+    serve, team, workspace_url,
 };
 
 /// Each case is the host's tool and input, and then the gateway's, which are null if it is not asked.
@@ -92,8 +92,35 @@ async fn geminis_calls() {
         ["write_file", { "file_path": "a", "content": "x" }, "write_file", { "path": "/p/a", "content": "x" }],
         ["replace", { "file_path": "a", "instruction": "Fix", "old_string": "x", "new_string": "y" },
             "edit_file", { "path": "/p/a", "old": "x", "new": "y" }],
+        ["grep_search", { "pattern": "f(", "fixed_strings": true }, "search_files", { "pattern": r"f\(", "path": "/p" }],
         ["write_todos", { "todos": [] }],
         ["web_fetch", { "prompt": "x" }, "web_fetch", { "cwd": "/p", "input": { "prompt": "x" } }],
     ]);
     translates("gemini", cases).await;
+}
+
+#[tokio::test]
+async fn the_gate_understands_the_file_calls() {
+    let team = team("").await;
+    let plan = &team.program.plan;
+    plan.write("work/a.txt", "one");
+    let run = async |tool, input: Value| {
+        let input = event("claude", &plan.path("work"), tool, &input);
+        verdict(hook("claude", &workspace_url(&team.program)).args(["--wait", "0"]), &input).await
+    };
+    for (tool, input) in [
+        ("Read", json!({ "file_path": "a.txt" })),
+        ("Glob", json!({ "pattern": "*" })),
+        ("Grep", json!({ "pattern": "on+e" })),
+        ("Write", json!({ "file_path": "b.txt", "content": "" })),
+        ("Edit", json!({ "file_path": "a.txt", "old_string": "one", "new_string": "two" })),
+        ("Edit", json!({ "file_path": "c.txt", "old_string": "", "new_string": "new" })),
+    ] {
+        assert_eq!(run(tool, input).await, Ok(()), "{tool}");
+    }
+    let guarded = run("Read", json!({ "file_path": "../acme.toml" })).await;
+    assert!(guarded.unwrap_err().contains("the gateway's own files"));
+    let elsewhere = run("Write", json!({ "file_path": "../elsewhere.txt", "content": "Hello there" })).await;
+    assert!(elsewhere.unwrap_err().contains("sponsor has been asked"));
+    assert!(team.sam.card().await.says("Hello there"));
 }

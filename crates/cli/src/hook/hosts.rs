@@ -1,5 +1,9 @@
 //! The terminal agents that can run the hook, and how their tools correspond to the gateway's.
 
+use countersign_types::ToolCall;
+
+use self::Argument::{File, Folder, Glob, Plain, Switch};
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum Host {
     Claude,
@@ -29,8 +33,6 @@ pub(super) enum Argument {
     /// Inert, unless it is on.
     Switch,
 }
-
-use Argument::{File, Folder, Glob, Plain, Switch};
 
 impl Host {
     pub(super) fn event(self) -> &'static str {
@@ -87,7 +89,7 @@ impl Host {
 const CLAUDE: &[Counterpart] = &[
     Counterpart {
         theirs: "Bash",
-        ours: "shell",
+        ours: ToolCall::SHELL,
         arguments: &[
             ("command", Plain("command")),
             ("run_in_background", Switch),
@@ -97,19 +99,19 @@ const CLAUDE: &[Counterpart] = &[
     },
     Counterpart {
         theirs: "Read",
-        ours: "read_file",
+        ours: ToolCall::READ_FILE,
         arguments: &[("file_path", File)],
         inert: &["offset", "limit", "pages", "allow_large"],
     },
     Counterpart {
         theirs: "Glob",
-        ours: "list_files",
+        ours: ToolCall::LIST_FILES,
         arguments: &[("path", Folder("path")), ("pattern", Glob)],
         inert: &[],
     },
     Counterpart {
         theirs: "Grep",
-        ours: "search_files",
+        ours: ToolCall::SEARCH_FILES,
         arguments: &[("pattern", Plain("pattern")), ("path", Folder("path")), ("glob", Glob)],
         inert: &[
             "output_mode",
@@ -128,13 +130,13 @@ const CLAUDE: &[Counterpart] = &[
     },
     Counterpart {
         theirs: "Write",
-        ours: "write_file",
+        ours: ToolCall::WRITE_FILE,
         arguments: &[("file_path", File), ("content", Plain("content"))],
         inert: &[],
     },
     Counterpart {
         theirs: "Edit",
-        ours: "edit_file",
+        ours: ToolCall::EDIT_FILE,
         arguments: &[
             ("file_path", File),
             ("old_string", Plain("old")),
@@ -146,38 +148,43 @@ const CLAUDE: &[Counterpart] = &[
 ];
 
 const CODEX: &[Counterpart] = &[
-    Counterpart { theirs: "Bash", ours: "shell", arguments: &[("command", Plain("command"))], inert: &["description"] },
-    Counterpart { theirs: "view_image", ours: "read_file", arguments: &[("path", File)], inert: &["detail"] },
+    Counterpart {
+        theirs: "Bash",
+        ours: ToolCall::SHELL,
+        arguments: &[("command", Plain("command"))],
+        inert: &["description"],
+    },
+    Counterpart { theirs: "view_image", ours: ToolCall::READ_FILE, arguments: &[("path", File)], inert: &["detail"] },
 ];
 
 const GEMINI: &[Counterpart] = &[
     Counterpart {
         theirs: "run_shell_command",
-        ours: "shell",
+        ours: ToolCall::SHELL,
         arguments: &[("command", Plain("command")), ("dir_path", Folder("cwd")), ("is_background", Switch)],
         inert: &["description"],
     },
     Counterpart {
         theirs: "read_file",
-        ours: "read_file",
+        ours: ToolCall::READ_FILE,
         arguments: &[("file_path", File)],
         inert: &["start_line", "end_line"],
     },
     Counterpart {
         theirs: "list_directory",
-        ours: "list_files",
+        ours: ToolCall::LIST_FILES,
         arguments: &[("dir_path", Folder("path"))],
         inert: &["ignore", "file_filtering_options"],
     },
     Counterpart {
         theirs: "glob",
-        ours: "list_files",
+        ours: ToolCall::LIST_FILES,
         arguments: &[("dir_path", Folder("path")), ("pattern", Glob)],
         inert: &["case_sensitive", "respect_git_ignore", "respect_gemini_ignore"],
     },
     Counterpart {
         theirs: "grep_search",
-        ours: "search_files",
+        ours: ToolCall::SEARCH_FILES,
         arguments: &[("pattern", Plain("pattern")), ("dir_path", Folder("path")), ("include_pattern", Glob)],
         inert: &[
             "exclude_pattern",
@@ -194,13 +201,13 @@ const GEMINI: &[Counterpart] = &[
     },
     Counterpart {
         theirs: "write_file",
-        ours: "write_file",
+        ours: ToolCall::WRITE_FILE,
         arguments: &[("file_path", File), ("content", Plain("content"))],
         inert: &[],
     },
     Counterpart {
         theirs: "replace",
-        ours: "edit_file",
+        ours: ToolCall::EDIT_FILE,
         arguments: &[
             ("file_path", File),
             ("old_string", Plain("old")),

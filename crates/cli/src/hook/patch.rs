@@ -15,13 +15,13 @@ pub(super) fn as_call(text: &str, cwd: &Path) -> Option<ToolCall> {
     }
     if let Some(path) = heading.trim_end().strip_prefix("*** Add File: ") {
         let args = json!({ "path": cwd.join(path), "content": side(lines, &['+'], &[])? });
-        return Some(ToolCall { tool: "write_file".into(), args });
+        return Some(ToolCall { tool: ToolCall::WRITE_FILE.into(), args });
     }
     let path = heading.trim_end().strip_prefix("*** Update File: ")?;
     let hunk = lines.strip_prefix("@@\n").unwrap_or(lines);
     let (old, new) = (side(hunk, &[' ', '-'], &['+'])?, side(hunk, &[' ', '+'], &['-'])?);
     let args = json!({ "path": cwd.join(path), "old": old, "new": new });
-    (!old.is_empty()).then(|| ToolCall { tool: "edit_file".into(), args })
+    (!old.is_empty()).then(|| ToolCall { tool: ToolCall::EDIT_FILE.into(), args })
 }
 
 /// The lines with a mark in `kept`, without it. `None` if any line has neither kind of mark.

@@ -34,6 +34,12 @@ impl Event {
         if host == Host::Gemini {
             // Any of its tools takes this, to be run after the one before.
             input.remove("wait_for_previous");
+            if tool_name == "grep_search"
+                && input.get("fixed_strings") == Some(&Value::Bool(true))
+                && let Some(Value::String(pattern)) = input.get_mut("pattern")
+            {
+                *pattern = regex::escape(pattern);
+            }
         }
         if let Some(counterpart) = host.counterparts().iter().find(|known| known.theirs == tool_name) {
             return translate(counterpart, input, &cwd).map(Some);
@@ -79,7 +85,7 @@ fn translate(counterpart: &Counterpart, input: Map<String, Value>, cwd: &Path) -
         let content = args.remove("new").unwrap_or_default();
         args.retain(|key, _| key != "old" && key != "all");
         args.insert("content".into(), content);
-        return Ok(ToolCall { tool: "write_file".into(), args: args.into() });
+        return Ok(ToolCall { tool: ToolCall::WRITE_FILE.into(), args: args.into() });
     }
     Ok(ToolCall { tool: counterpart.ours.into(), args: args.into() })
 }
