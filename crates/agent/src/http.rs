@@ -4,7 +4,7 @@ use std::{fmt, io, path::Path, time::Duration};
 
 use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use countersign_channel::{FetchError, http};
+use countersign_channel::{BadSetting, FetchError, http};
 use countersign_types::{Digest, Memory, Prompt, Provenance, Remark, Resolution, Voice, spelled};
 use reqwest::{Client, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
@@ -78,7 +78,7 @@ impl Agent for Http {
 }
 
 impl Http {
-    pub fn new(settings: HttpSettings) -> reqwest::Result<Self> {
+    pub fn new(settings: HttpSettings) -> Result<Self, BadSetting> {
         // The turn's own deadline must come first, to be reported as such.
         Ok(Self { client: http::client(settings.timeout * 2)?, settings })
     }

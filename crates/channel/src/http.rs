@@ -13,15 +13,18 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use subtle::ConstantTimeEq;
 
-use crate::{FetchError, NotStored, SendResult};
+use crate::{BadSetting, FetchError, NotStored, SendResult};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const BODY_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// A client that follows no redirect, since a request may carry a token.
-pub fn client(timeout: Duration) -> reqwest::Result<reqwest::Client> {
+pub fn client(timeout: Duration) -> Result<reqwest::Client, BadSetting> {
     let builder = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).timeout(timeout);
-    builder.redirect(reqwest::redirect::Policy::none()).build()
+    builder.redirect(reqwest::redirect::Policy::none()).build().map_err(|error| {
+        let problem = format!("no HTTP client could be made: {}", cause(&error));
+        BadSetting::new("kind", problem, "check the proxy variables in the gateway's environment")
+    })
 }
 
 /// The root cause of a failed request. Unlike the error itself, it does not quote the URL, which may hold a token.

@@ -51,3 +51,9 @@ pub struct BadSetting {
     pub problem: String,
     pub fix: String,
 }
+
+impl BadSetting {
+    pub fn new(key: &'static str, problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { key, problem: problem.into(), fix: fix.into() }
+    }
+}

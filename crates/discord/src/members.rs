@@ -40,14 +40,14 @@ impl Team {
     pub(crate) async fn includes(&self, rest: &Rest, user: UserId, seen: Option<(GuildId, Standing)>) -> Membership {
         let Some(server) = self.server else { return Membership::Unknown };
         if let Some((_, standing)) = seen.filter(|&(there, _)| there == server) {
-            return known(standing.is_full());
+            return Membership::from(standing.is_full());
         }
         if let Some((answer, _)) = self.looked_up.get(&user).filter(|(_, at)| at.elapsed() < REMEMBERED) {
             return answer;
         }
         match glance(member::<Standing>(rest, server, user)).await {
             Ok(standing) => {
-                let answer = known(standing.is_some_and(Standing::is_full));
+                let answer = Membership::from(standing.is_some_and(Standing::is_full));
                 self.looked_up.insert(user, (answer, Instant::now()));
                 answer
             }
@@ -61,12 +61,12 @@ impl Team {
 
 pub(crate) async fn sees(rest: &Rest, chat: &Chat, user: &countersign_types::UserId) -> Membership {
     let room = match &chat.place {
-        Place::Direct(person) => return known(person == user),
+        Place::Direct(person) => return Membership::from(person == user),
         Place::Room(room) => room.as_str().parse(),
     };
     let thread = chat.thread.as_ref().map(|thread| thread.as_str().parse()).transpose();
     let (Ok(room), Ok(thread), Ok(user)) = (room, thread, user.as_str().parse()) else { return Membership::Unknown };
-    can_view(rest, room, thread, user).await.map_or(Membership::Unknown, known)
+    can_view(rest, room, thread, user).await.map_or(Membership::Unknown, Membership::from)
 }
 
 /// Discord has no call for this, so it is worked out from roles and overwrites.
@@ -100,8 +100,4 @@ async fn member<T: DeserializeOwned>(rest: &Rest, guild_id: GuildId, user_id: Us
         Err(failure) if failure.is(code::UNKNOWN_MEMBER) || failure.is(code::UNKNOWN_USER) => Ok(None),
         answer => answer.map(Some),
     }
-}
-
-fn known(is_member: bool) -> Membership {
-    if is_member { Membership::Yes } else { Membership::No }
 }

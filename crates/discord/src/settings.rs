@@ -36,10 +36,7 @@ impl Platform for Discord {
     type Settings = Settings;
 
     fn new(site: Site, Settings { token, api_url, server }: Settings) -> Result<Self, BadSetting> {
-        let client = http::client(rest::TIMEOUT).map_err(|error| {
-            bad("kind", format!("no HTTP client could be made: {}", http::cause(&error)), "check the proxy variables")
-        })?;
-        let rest = Rest::new(client, origin(api_url.as_ref())?, authorization(&token)?);
+        let rest = Rest::new(http::client(rest::TIMEOUT)?, origin(api_url.as_ref())?, authorization(&token)?);
         let team = Team::new(team_server(server.as_deref(), site.admits_members)?);
         Ok(Self { name: site.name, token, rest, directory: Directory::default(), team })
     }
@@ -68,7 +65,7 @@ fn authorization(token: &SecretString) -> Result<HeaderValue, BadSetting> {
     let header = HeaderValue::try_from(format!("Bot {token}")).ok();
     header.filter(|_| token.bytes().all(|byte| byte.is_ascii_graphic())).ok_or_else(|| {
         let fix = "copy it from the Bot page of Discord's Developer Portal, with no `Bot ` in front";
-        bad("token", "the token holds a space or another character that no token has", fix)
+        BadSetting::new("token", "the token holds a space or another character that no token has", fix)
     })
 }
 
@@ -80,19 +77,15 @@ fn origin(api_url: Option<&Url>) -> Result<&str, BadSetting> {
         return Ok(origin);
     }
     let fix = format!("write it like \"{}\", with no `/api`, or leave it out", rest::DISCORD);
-    Err(bad("api_url", "this is not the origin of an HTTP server", fix))
+    Err(BadSetting::new("api_url", "this is not the origin of an HTTP server", fix))
 }
 
 fn team_server(server: Option<&str>, admits_members: bool) -> Result<Option<GuildId>, BadSetting> {
-    let malformed = || bad("server", "a server's id is a long number", FIND_SERVER_ID);
+    let malformed = || BadSetting::new("server", "a server's id is a long number", FIND_SERVER_ID);
     let server = server.map(|id| snowflake(id).ok_or_else(malformed)).transpose()?;
     if admits_members && server.is_none() {
         let problem = "a bot can be in many servers, so `members_are` needs `server` to say which is the team's";
-        return Err(bad("server", problem, format!("add `server = \"ID\"`: {FIND_SERVER_ID}")));
+        return Err(BadSetting::new("server", problem, format!("add `server = \"ID\"`: {FIND_SERVER_ID}")));
     }
     Ok(server.filter(|_| admits_members))
-}
-
-fn bad(key: &'static str, problem: impl Into<String>, fix: impl Into<String>) -> BadSetting {
-    BadSetting { key, problem: problem.into(), fix: fix.into() }
 }

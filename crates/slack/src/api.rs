@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_channel::{Stopped, http};
+use countersign_channel::{BadSetting, Stopped, http};
 use reqwest::{
     Client, RequestBuilder, StatusCode,
     header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER},
@@ -55,7 +55,7 @@ struct Verdict {
 }
 
 impl Api {
-    pub(crate) fn new(url: Url, token: SecretString) -> reqwest::Result<Self> {
+    pub(crate) fn new(url: Url, token: SecretString) -> Result<Self, BadSetting> {
         let client = http::client(TIMEOUT)?;
         Ok(Self { client, url, token, bot: OnceCell::new(), token_refused: SetOnce::new(), limited: Mutex::default() })
     }

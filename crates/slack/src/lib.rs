@@ -100,6 +100,6 @@ impl Adapter for Slack {
             Place::Direct(owner) => Ok(owner == user),
             Place::Room(room) => directory::is_in_room(&self.api, room, user).await,
         };
-        is_member.map_or(Membership::Unknown, |is_member| if is_member { Membership::Yes } else { Membership::No })
+        is_member.map_or(Membership::Unknown, Membership::from)
     }
 }

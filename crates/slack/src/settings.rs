@@ -44,15 +44,22 @@ impl Platform for Slack {
         let mode = match (settings.app_token, settings.signing_secret) {
             (Some(secret), None) => Mode::Socket { app_token: token("app_token", secret, "xox", APP_TOKEN_FIX)? },
             (None, Some(signing_secret)) => Mode::Events { signing_secret },
-            (None, None) => return Err(bad("app_token", "nothing says how Slack's events arrive", PICK_A_MODE)),
-            (Some(_), Some(_)) => return Err(bad("signing_secret", "`app_token` is set as well", PICK_A_MODE)),
+            (None, None) => {
+                return Err(BadSetting::new("app_token", "nothing says how Slack's events arrive", PICK_A_MODE));
+            }
+            (Some(_), Some(_)) => {
+                return Err(BadSetting::new("signing_secret", "`app_token` is set as well", PICK_A_MODE));
+            }
         };
         let url = Url::parse(settings.api_url.as_deref().unwrap_or(SLACK_API)).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-            bad("api_url", "this is not an http or https address", &format!("leave it out to use {SLACK_API}"))
+            BadSetting::new(
+                "api_url",
+                "this is not an http or https address",
+                format!("leave it out to use {SLACK_API}"),
+            )
         })?;
-        let api = Api::new(url, bot_token)
-            .map_err(|error| bad("api_url", &format!("no HTTP client: {error}"), "check the proxy variables"))?;
+        let api = Api::new(url, bot_token)?;
         Ok(Self { site, mode, api, directory: Directory::default(), doubt: Notify::new() })
     }
 
@@ -75,14 +82,10 @@ fn is_id(id: &str, initials: [char; 2]) -> bool {
 
 fn token(key: &'static str, token: SecretString, other_kind: &str, fix: &str) -> Result<SecretString, BadSetting> {
     match token.expose_secret() {
-        text if text.starts_with(other_kind) => Err(bad(key, "this is another kind of Slack token", fix)),
+        text if text.starts_with(other_kind) => Err(BadSetting::new(key, "this is another kind of Slack token", fix)),
         text if !text.bytes().all(|byte| byte.is_ascii_graphic()) => {
-            Err(bad(key, "a token has no spaces or special characters", fix))
+            Err(BadSetting::new(key, "a token has no spaces or special characters", fix))
         }
         _ => Ok(token),
     }
-}
-
-fn bad(key: &'static str, problem: &str, fix: &str) -> BadSetting {
-    BadSetting { key, problem: problem.into(), fix: fix.into() }
 }

@@ -9,7 +9,7 @@ use axum::{
 };
 use bytes::Bytes;
 use countersign_channel::{
-    Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits, http,
+    Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits,
     render::{self, Piece},
 };
 use countersign_types::{Arrival, Attachment, Chat, Content, Membership, MessageId, Outgoing, Place, Span, UserId};
@@ -63,11 +63,7 @@ impl Platform for Telegram {
     type Settings = Settings;
 
     fn new(site: Site, settings: Settings) -> Result<Self, BadSetting> {
-        let api = Api::new(&settings.token, settings.api_url()?).map_err(|error| BadSetting {
-            key: "token",
-            problem: format!("no HTTP client could be made: {}", http::cause(&error)),
-            fix: "check the proxy variables in the gateway's environment".into(),
-        })?;
+        let api = Api::new(&settings.token, settings.api_url()?)?;
         let webhook = settings.webhook()?;
         Ok(Self { site, api: Arc::new(api), me: OnceCell::new(), moves: watch::Sender::default(), webhook })
     }
@@ -154,7 +150,7 @@ impl Adapter for Telegram {
             Place::Direct(owner) => Some(owner == user),
             Place::Room(_) => self.is_in_group(chat, user).await,
         };
-        is_member.map_or(Membership::Unknown, |is_member| if is_member { Membership::Yes } else { Membership::No })
+        is_member.map_or(Membership::Unknown, Membership::from)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt, marker::PhantomData, time::Duration};
 
 use bytes::Bytes;
-use countersign_channel::{FetchError, http};
+use countersign_channel::{BadSetting, FetchError, http};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use teloxide_core::{
@@ -57,7 +57,7 @@ pub(crate) enum Failure {
 }
 
 impl Api {
-    pub(crate) fn new(token: &SecretString, api_url: Option<Url>) -> reqwest::Result<Self> {
+    pub(crate) fn new(token: &SecretString, api_url: Option<Url>) -> Result<Self, BadSetting> {
         let mut bot = Bot::with_client(token.expose_secret(), http::client(TRANSFER_DEADLINE)?);
         if let Some(url) = api_url {
             bot = bot.set_api_url(url);

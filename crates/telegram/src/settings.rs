@@ -24,7 +24,11 @@ impl Settings {
         let Some(mut url) = self.api_url.clone() else { return Ok(None) };
         let is_web = matches!(url.scheme(), "http" | "https");
         if !is_web || url.path_segments_mut().map(|mut path| _ = path.pop_if_empty()).is_err() {
-            return Err(bad("api_url", "it is not an HTTP address", "write it like `http://127.0.0.1:8081`"));
+            return Err(BadSetting::new(
+                "api_url",
+                "it is not an HTTP address",
+                "write it like `http://127.0.0.1:8081`",
+            ));
         }
         Ok(Some(url))
     }
@@ -33,25 +37,25 @@ impl Settings {
     pub(crate) fn webhook(&self) -> Result<Option<Webhook>, BadSetting> {
         match (&self.webhook_url, &self.webhook_secret) {
             (None, None) => Ok(None),
-            (None, Some(_)) => Err(bad(
+            (None, Some(_)) => Err(BadSetting::new(
                 "webhook_secret",
                 "it does nothing without `webhook_url`",
                 "add `webhook_url`, or remove this to use long polling",
             )),
-            (Some(_), None) => Err(bad(
+            (Some(_), None) => Err(BadSetting::new(
                 "webhook_url",
                 "without `webhook_secret`, anyone could post updates there",
                 "add `webhook_secret`, such as the output of `openssl rand -hex 32`",
             )),
             // Only a self-hosted server delivers over plain HTTP.
             (Some(url), _) if url.scheme() != "https" && (url.scheme() != "http" || self.api_url.is_none()) => {
-                Err(bad(
+                Err(BadSetting::new(
                     "webhook_url",
                     "Telegram delivers only over HTTPS",
                     "use the public `https://` address that leads to this channel's hook",
                 ))
             }
-            (_, Some(secret)) if !is_secret_token(secret.expose_secret()) => Err(bad(
+            (_, Some(secret)) if !is_secret_token(secret.expose_secret()) => Err(BadSetting::new(
                 "webhook_secret",
                 "Telegram takes 1 to 256 letters, digits, `_` and `-`",
                 "use the output of `openssl rand -hex 32`",
@@ -64,8 +68,4 @@ impl Settings {
 fn is_secret_token(secret: &str) -> bool {
     (1..=LONGEST_SECRET).contains(&secret.len())
         && secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
-}
-
-fn bad(key: &'static str, problem: &str, fix: &str) -> BadSetting {
-    BadSetting { key, problem: problem.into(), fix: fix.into() }
 }

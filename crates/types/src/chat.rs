@@ -98,3 +98,9 @@ pub enum Membership {
     #[default]
     Unknown,
 }
+
+impl From<bool> for Membership {
+    fn from(is_member: bool) -> Self {
+        if is_member { Self::Yes } else { Self::No }
+    }
+}

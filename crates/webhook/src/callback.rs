@@ -23,15 +23,13 @@ pub(crate) struct Callback {
 
 impl Callback {
     pub(crate) fn new(url: Url, secret: &SecretString) -> Result<Self, BadSetting> {
-        let bad = |key, problem: &str, fix: &str| BadSetting { key, problem: problem.into(), fix: fix.into() };
         if !["http", "https"].contains(&url.scheme()) {
-            return Err(bad("callback_url", "this is not an HTTP address", "start it with `https://`"));
+            return Err(BadSetting::new("callback_url", "this is not an HTTP address", "start it with `https://`"));
         }
-        let signer = signer(secret.expose_secret())
-            .ok_or_else(|| bad("secret", "what follows `whsec_` is not base64", "copy the whole secret again"))?;
-        let client = http::client(TIMEOUT)
-            .map_err(|error| bad("callback_url", &http::cause(&error), "check the proxy variables"))?;
-        Ok(Self { url, signer, client })
+        let signer = signer(secret.expose_secret()).ok_or_else(|| {
+            BadSetting::new("secret", "what follows `whsec_` is not base64", "copy the whole secret again")
+        })?;
+        Ok(Self { url, signer, client: http::client(TIMEOUT)? })
     }
 
     pub(crate) async fn post(&self, target: Target<'_>, message: &Outgoing) -> SendResult {

@@ -61,11 +61,10 @@ impl Platform for Webhook {
 
     fn new(site: Site, Settings { secret, trust_senders, sender, callback_url }: Settings) -> Result<Self, BadSetting> {
         if let Some(Err(fix)) = sender.as_ref().map(|sender| Self::check_user_id(sender.as_str())) {
-            return Err(BadSetting { key: "sender", problem: "this cannot be a sender's id".into(), fix: fix.into() });
+            return Err(BadSetting::new("sender", "this cannot be a sender's id", fix));
         }
         if sender.as_ref().is_some_and(|sender| sender.as_str().starts_with(&format!("{}:", site.name))) {
-            let (problem, fix) = ("this is a whole identity".into(), "write only what follows the colon".into());
-            return Err(BadSetting { key: "sender", problem, fix });
+            return Err(BadSetting::new("sender", "this is a whole identity", "write only what follows the colon"));
         }
         let callback = callback_url.map(|url| Callback::new(url, &secret)).transpose()?;
         Ok(Self { site, secret, trust_senders, sender, callback, open_requests: Semaphore::new(OPEN_REQUESTS) })

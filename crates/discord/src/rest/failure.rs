@@ -89,10 +89,8 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        match http::unanswered(&error) {
-            SendResult::Retry { reason, .. } => Self::Unavailable(reason),
-            _ => Self::Unanswered(http::cause(&error)),
-        }
+        let reason = http::cause(&error);
+        if error.is_connect() { Self::Unavailable(reason) } else { Self::Unanswered(reason) }
     }
 }
 
