@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use countersign_types::Quoted;
+use quick_cache::sync::Cache;
 use serde_json::json;
 use serenity::{
     http::Route,
@@ -11,7 +12,6 @@ use serenity::{
 use tokio::sync::watch;
 
 use crate::{
-    cache::Cache,
     rest::{Failure, Rest},
     wire::{Listing, Role, Server},
 };
@@ -30,15 +30,27 @@ impl From<&Listing> for Entry {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Directory {
-    pub(crate) channels: Cache<ChannelId, Entry, 3500>,
-    pub(crate) directs: Cache<UserId, ChannelId, 3500>,
+    pub(crate) channels: Cache<ChannelId, Entry>,
+    pub(crate) directs: Cache<UserId, ChannelId>,
     /// The first message of each thread that has one.
-    pub(crate) starters: Cache<ChannelId, Option<Quoted>, 200>,
-    own_roles: Cache<GuildId, Option<RoleId>, 200>,
+    pub(crate) starters: Cache<ChannelId, Option<Quoted>>,
+    own_roles: Cache<GuildId, Option<RoleId>>,
     /// Direct chats that the bot has opened, with their latest message, until the intake has noted them.
     opened: watch::Sender<Vec<(ChannelId, MessageId)>>,
+}
+
+impl Default for Directory {
+    fn default() -> Self {
+        Self {
+            channels: Cache::new(4096),
+            directs: Cache::new(4096),
+            starters: Cache::new(256),
+            own_roles: Cache::new(256),
+            opened: watch::Sender::default(),
+        }
+    }
 }
 
 impl Directory {
@@ -55,7 +67,7 @@ impl Directory {
 
     pub(crate) async fn channel(&self, rest: &Rest, channel_id: ChannelId) -> Result<Entry, Failure> {
         let look_up = async { Ok(Entry::from(&rest.get::<Listing>(Route::Channel { channel_id }).await?)) };
-        self.channels.get_or(channel_id, look_up).await
+        self.channels.get_or_insert_async(&channel_id, look_up).await
     }
 
     /// The role that bears the bot's name, which people often pick in its place.
@@ -66,7 +78,7 @@ impl Directory {
         bot: UserId,
     ) -> Result<Option<RoleId>, Failure> {
         let look_up = async { Ok(own_role(&rest.get::<Vec<Role>>(Route::GuildRoles { guild_id }).await?, bot)) };
-        self.own_roles.get_or(guild_id, look_up).await
+        self.own_roles.get_or_insert_async(&guild_id, look_up).await
     }
 
     /// The channel of the direct chat with `user`, which has an id of its own.
@@ -77,7 +89,7 @@ impl Directory {
             self.opened.send_modify(|opened| opened.push((chat.id, latest)));
             Ok(chat.id)
         };
-        self.directs.get_or(user, open).await
+        self.directs.get_or_insert_async(&user, open).await
     }
 
     /// Waits for the bot to open direct chats. Discord cannot list them, so they have to be written down.

@@ -5,7 +5,6 @@
 //! request goes through `rest`.
 
 mod adapter;
-mod cache;
 mod directory;
 mod files;
 mod gateway;

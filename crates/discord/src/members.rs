@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use countersign_types::{Chat, Membership, Place};
+use quick_cache::sync::Cache;
 use reqwest::StatusCode;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serenity::{
@@ -16,7 +17,6 @@ use serenity::{
 use tokio::time::Instant;
 
 use crate::{
-    cache::Cache,
     rest::{Failure, Rest, code, glance},
     wire::{Listing, Pruned, Standing},
 };
@@ -28,12 +28,12 @@ const REMEMBERED: Duration = Duration::from_mins(1);
 pub(crate) struct Team {
     /// Set only where its members are admitted.
     server: Option<GuildId>,
-    looked_up: Cache<UserId, (Membership, Instant), 1000>,
+    looked_up: Cache<UserId, (Membership, Instant)>,
 }
 
 impl Team {
     pub(crate) fn new(server: Option<GuildId>) -> Self {
-        Self { server, looked_up: Cache::default() }
+        Self { server, looked_up: Cache::new(1000) }
     }
 
     /// Whether `user` is a full member. `seen` is where they spoke, and their standing there.

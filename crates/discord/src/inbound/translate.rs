@@ -134,7 +134,7 @@ impl Translator<'_> {
             }
             Ok(None)
         };
-        glance(discord.directory.starters.get_or(thread, look_up)).await.ok()?
+        glance(discord.directory.starters.get_or_insert_async(&thread, look_up)).await.ok()?
     }
 
     fn quote(self, message: &Message) -> Quoted {
