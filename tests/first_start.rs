@@ -49,6 +49,7 @@ async fn each_platforms_usual_variables_make_a_workspace() {
         (&all, "default is valid (people: 0, channels: 3, agents: 1)"),
         (&slack[..1], "the variable SLACK_APP_TOKEN is not set"),
         (&[("TELEGRAM_BOT_TOKEN", "")], "the variable TELEGRAM_BOT_TOKEN is empty"),
+        (&[("TELEGRAM_BOT_TOKEN", "made-up")], "this cannot be a bot's token"),
         (&[], "there is nothing to check"),
     ] {
         let ended = variables.iter().fold(plan(), |plan, (name, value)| plan.env(name, value)).run("check").await;

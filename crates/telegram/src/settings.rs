@@ -12,13 +12,26 @@ const LONGEST_SECRET: usize = 256;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    pub(crate) token: SecretString,
+    token: SecretString,
     api_url: Option<Url>,
     webhook_url: Option<Url>,
     webhook_secret: Option<SecretString>,
 }
 
 impl Settings {
+    /// A token is the bot's number, a colon and a secret.
+    pub(crate) fn token(&self) -> Result<SecretString, BadSetting> {
+        let is_number = |bot: &str| !bot.is_empty() && bot.bytes().all(|byte| byte.is_ascii_digit());
+        match self.token.expose_secret().split_once(':') {
+            Some((bot, secret)) if is_number(bot) && is_secret_token(secret) => Ok(self.token.clone()),
+            _ => Err(BadSetting::new(
+                "token",
+                "this cannot be a bot's token, which looks like 123456:ABC-def_789",
+                "send /mybots to @BotFather, pick the bot, then API Token, and copy it whole",
+            )),
+        }
+    }
+
     /// The address of a self-hosted Bot API server, ready to have a method's path added.
     pub(crate) fn api_url(&self) -> Result<Option<Url>, BadSetting> {
         let Some(mut url) = self.api_url.clone() else { return Ok(None) };

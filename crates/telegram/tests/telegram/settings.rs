@@ -40,13 +40,12 @@ async fn debug_output_holds_no_secret() {
 }
 
 #[tokio::test]
-async fn a_token_of_any_wrong_shape_stops_the_channel() {
-    for token in ["900000001:short", "no colon/in it?"] {
+async fn a_token_that_cannot_be_one_is_refused_and_not_shown() {
+    for token in ["no colon", "bot900000001:secret", ":secret", "900000001:", "900000001:a/b", "900000001:secret "] {
         let (_, mut rig) = idle(TelegramEmulator::polling);
         rig.settings.insert("token".into(), token.into());
-        rig.start();
-        let reason = rig.inbox.stopped().await;
-        assert!(reason.contains("@BotFather") && !reason.contains(token), "{reason}");
+        let bad = rig.bad_setting().unwrap();
+        assert!(bad.key == "token" && bad.fix.contains("@BotFather") && !format!("{bad:?}").contains(token), "{bad:?}");
     }
 }
 
