@@ -63,7 +63,7 @@ impl Platform for Telegram {
     type Settings = Settings;
 
     fn new(site: Site, settings: Settings) -> Result<Self, BadSetting> {
-        let api = Api::new(&settings.token()?, settings.api_url()?)?;
+        let api = Api::new(settings.token()?, settings.api_url()?)?;
         let webhook = settings.webhook()?;
         Ok(Self { site, api: Arc::new(api), me: OnceCell::new(), moves: watch::Sender::default(), webhook })
     }

@@ -1,23 +1,25 @@
 //! Calls to the Bot API, and what their failures mean.
+//!
+//! teloxide's own client sleeps for ten seconds on any 5xx, and drops an error's code. So only its payloads are used.
 
-use std::{fmt, marker::PhantomData, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 use countersign_channel::{BadSetting, FetchError, http};
+use reqwest::{Client, RequestBuilder, multipart::Form};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 use teloxide_core::{
-    ApiError, Bot, RequestError,
-    payloads::{GetFile, GetUpdates},
-    requests::{JsonRequest, MultipartPayload, MultipartRequest, Payload, ResponseResult},
-    types::{ChatId, FileId, InputFile},
+    payloads::{GetFile, GetUpdates, SendDocument},
+    requests::Payload,
+    types::{ChatId, FileId},
 };
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::update::Update;
 
-/// It includes the ten seconds that teloxide sleeps before it reports a 5xx.
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
 /// A poll that is this late is on a connection that has gone silent.
 const POLL_GRACE: Duration = Duration::from_secs(15);
@@ -26,8 +28,11 @@ const TRANSFER_DEADLINE: Duration = Duration::from_mins(5);
 const MOST_CALLS_AT_ONCE: usize = 128;
 const LARGEST_DOWNLOAD: u64 = 20 << 20;
 
+#[derive(Debug)]
 pub(crate) struct Api {
-    bot: Bot,
+    client: Client,
+    url: Url,
+    token: SecretString,
     slots: Semaphore,
 }
 
@@ -56,39 +61,42 @@ pub(crate) enum Failure {
     Unanswered(String),
 }
 
+#[derive(Deserialize)]
+struct Answer<R> {
+    result: Option<R>,
+    error_code: Option<u16>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    parameters: Advice,
+}
+
+#[derive(Default, Deserialize)]
+struct Advice {
+    retry_after: Option<u32>,
+    migrate_to_chat_id: Option<ChatId>,
+}
+
 impl Api {
-    pub(crate) fn new(token: &SecretString, api_url: Option<Url>) -> Result<Self, BadSetting> {
-        let mut bot = Bot::with_client(token.expose_secret(), http::client(TRANSFER_DEADLINE)?);
-        if let Some(url) = api_url {
-            bot = bot.set_api_url(url);
-        }
-        Ok(Self { bot, slots: Semaphore::new(MOST_CALLS_AT_ONCE) })
+    pub(crate) fn new(token: SecretString, url: Url) -> Result<Self, BadSetting> {
+        Ok(Self { client: http::client(TRANSFER_DEADLINE)?, url, token, slots: Semaphore::new(MOST_CALLS_AT_ONCE) })
     }
 
     /// Makes a call, and reads its result as an `R`.
-    pub(crate) async fn call<R: Reply>(&self, payload: impl Method) -> Result<R, Failure> {
+    pub(crate) async fn call<R: DeserializeOwned>(&self, payload: impl Payload + Serialize) -> Result<R, Failure> {
         let _slot = self.slots.acquire().await;
-        Ok(self.request(CALL_DEADLINE, payload).await??)
+        answer(self.request(&payload).timeout(CALL_DEADLINE)).await
     }
 
-    /// Unlike a call, this never waits behind others.
+    /// Unlike a call, this never waits behind others. Updates are read one by one, so a strange one costs only itself.
     pub(crate) async fn poll(&self, poll: GetUpdates) -> Result<Vec<Update>, Failure> {
         let deadline = Duration::from_secs(poll.timeout.unwrap_or(0).into()) + POLL_GRACE;
-        self.request(deadline, poll).await?.or_else(|error| {
-            let salvaged =
-                if let RequestError::InvalidJson { raw, .. } = &error { Update::read_each(raw) } else { None };
-            salvaged.ok_or_else(|| error.into())
-        })
+        let updates: Vec<Box<RawValue>> = answer(self.request(&poll).timeout(deadline)).await?;
+        updates.iter().map(|update| Update::read(update.get().as_bytes()).map_err(|_| unreadable())).collect()
     }
 
-    async fn request<R: Reply>(&self, deadline: Duration, payload: impl Method) -> Result<ResponseResult<R>, Failure> {
-        let request = JsonRequest::new(self.bot.clone(), Reading(payload, PhantomData));
-        let late = |_| Failure::Unanswered(format!("nothing came for {} s", deadline.as_secs()));
-        timeout(deadline, request).await.map_err(late)
-    }
-
-    pub(crate) async fn upload<R: Reply>(&self, payload: impl Method + MultipartPayload) -> Result<R, Failure> {
-        Ok(MultipartRequest::new(self.bot.clone(), Reading(payload, PhantomData)).await?)
+    pub(crate) async fn send_document<R: DeserializeOwned>(&self, form: Form) -> Result<R, Failure> {
+        answer(self.client.post(self.address([&*self.bot(), SendDocument::NAME])).multipart(form)).await
     }
 
     pub(crate) async fn download(&self, file_id: &str, size: Option<u64>, limit: u64) -> Result<Bytes, FetchError> {
@@ -108,70 +116,50 @@ impl Api {
             }
             Err(failure) => return Err(FetchError::Failed(failure.to_string())),
         };
-        let mut url = self.bot.api_url();
-        if let Ok(mut path) = url.path_segments_mut() {
-            path.push("file").push(&format!("bot{}", self.bot.token())).extend(prepared.file_path.split('/'));
-        }
-        let response = self.bot.client().get(url).send().await;
+        let url = self.address(["file", &*self.bot()].into_iter().chain(prepared.file_path.split('/')));
+        let response = self.client.get(url).send().await;
         http::download(response.map_err(|error| FetchError::Failed(http::cause(&error)))?, limit).await
     }
-}
 
-/// `Bot`'s own `Debug` prints the token.
-impl fmt::Debug for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Api").finish_non_exhaustive()
+    fn request<P: Payload + Serialize>(&self, payload: &P) -> RequestBuilder {
+        self.client.post(self.address([&*self.bot(), P::NAME])).json(payload)
     }
-}
 
-/// teloxide's errors are never formatted whole, since they can quote the URL or the response.
-impl From<RequestError> for Failure {
-    fn from(error: RequestError) -> Self {
-        match error {
-            RequestError::RetryAfter(wait) => Self::Limited(wait.duration()),
-            RequestError::MigrateToChatId(chat) => Self::Moved(chat),
-            RequestError::Network(error) if error.is_connect() => Self::Unreachable(http::cause(&error)),
-            RequestError::Network(error) => Self::Unanswered(http::cause(&error)),
-            RequestError::InvalidJson { .. } => Self::Unanswered("the response is not the Bot API's".into()),
-            RequestError::Io(error) => Self::Unanswered(error.to_string()),
-            RequestError::Api(ApiError::InvalidToken) => Self::BadToken,
-            RequestError::Api(error @ ApiError::TerminatedByOtherGetUpdates) => Self::Conflict(error.to_string()),
-            // teloxide drops the error's code, which the description's first words repeat.
-            RequestError::Api(ApiError::Unknown(description)) => match description.split(':').next() {
-                Some("Unauthorized") => Self::BadToken,
-                Some("Conflict") => Self::Conflict(description),
-                Some("Bad Request" | "Forbidden") => Self::Refused(description),
-                _ => Self::Unanswered(description),
-            },
-            RequestError::Api(error) => Self::Refused(error.to_string()),
+    fn bot(&self) -> String {
+        format!("bot{}", self.token.expose_secret())
+    }
+
+    fn address<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
         }
+        url
     }
 }
 
-pub(crate) trait Method: Payload + Serialize + Send + 'static {}
-impl<T: Payload + Serialize + Send + 'static> Method for T {}
-
-pub(crate) trait Reply: DeserializeOwned + Send + 'static {}
-impl<T: DeserializeOwned + Send + 'static> Reply for T {}
-
-/// One of teloxide's payloads, with another type for its result.
-///
-/// Its own result types are slow to read and strict, and a send whose result cannot be read would be made again.
-#[derive(Serialize)]
-#[serde(transparent)]
-struct Reading<P, R>(P, #[serde(skip)] PhantomData<R>);
-
-impl<P: Payload, R> Payload for Reading<P, R> {
-    type Output = R;
-    const NAME: &str = P::NAME;
+async fn answer<R: DeserializeOwned>(request: RequestBuilder) -> Result<R, Failure> {
+    let body = request.send().await?.bytes().await?;
+    let Answer { result, error_code, description, parameters } =
+        serde_json::from_slice(&body).map_err(|_| unreadable())?;
+    let Some(code) = error_code else { return result.ok_or_else(unreadable) };
+    Err(match (code, parameters) {
+        (_, Advice { retry_after: Some(seconds), .. }) => Failure::Limited(Duration::from_secs(seconds.into())),
+        (_, Advice { migrate_to_chat_id: Some(chat), .. }) => Failure::Moved(chat),
+        (401 | 404, _) => Failure::BadToken,
+        (409, _) => Failure::Conflict(description),
+        (400 | 403 | 413, _) => Failure::Refused(description),
+        _ => Failure::Unanswered(description),
+    })
 }
 
-impl<P: MultipartPayload, R> MultipartPayload for Reading<P, R> {
-    fn copy_files(&self, into: &mut dyn FnMut(InputFile)) {
-        self.0.copy_files(into);
-    }
+fn unreadable() -> Failure {
+    Failure::Unanswered("the response is not the Bot API's".into())
+}
 
-    fn move_files(&mut self, into: &mut dyn FnMut(InputFile)) {
-        self.0.move_files(into);
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        let reason = http::cause(&error);
+        if error.is_connect() { Self::Unreachable(reason) } else { Self::Unanswered(reason) }
     }
 }

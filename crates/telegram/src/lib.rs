@@ -1,6 +1,6 @@
 //! The Telegram adapter: long polling or a webhook in, messages with entities out.
 //!
-//! teloxide builds and sends the requests. Results and updates are read into this crate's own small models, which
+//! teloxide supplies the requests. Results and updates are read into this crate's own small models, which
 //! take only what is needed and survive what a newer Bot API adds.
 
 mod adapter;

@@ -4,10 +4,12 @@ use countersign_channel::{
     SendResult, Target,
     render::{Page, Piece, Upload},
 };
+use reqwest::multipart::{Form, Part};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
 use teloxide_core::{
-    payloads::{EditMessageText, SendDocument, SendMessage},
-    types::{InputFile, LinkPreviewOptions, MessageEntity, ReplyParameters},
+    payloads::{EditMessageText, SendMessage},
+    types::{LinkPreviewOptions, MessageEntity, ReplyParameters},
 };
 
 use crate::{
@@ -112,12 +114,15 @@ impl Telegram {
     async fn file(&self, to: Address, target: Target<'_>, file: &Upload) -> Result<i32, Failure> {
         let unreadable = |error| Failure::Refused(format!("the file {} cannot be read: {error}", file.name));
         let bytes = file.read().await.map_err(unreadable)?;
-        let document = SendDocument {
-            message_thread_id: to.topic,
-            reply_parameters: reply(to, target),
-            ..SendDocument::new(to.chat, InputFile::memory(bytes).file_name(file.name.clone()))
-        };
-        Ok(self.api.upload::<Sent>(document).await?.message_id)
+        let fields = [
+            ("chat_id", Some(json!(to.chat))),
+            ("message_thread_id", to.topic.map(|topic| json!(topic))),
+            ("reply_parameters", reply(to, target).map(|reply| json!(reply))),
+        ];
+        let given = fields.into_iter().filter_map(|(name, value)| Some((name, value?.to_string())));
+        let form = given.fold(Form::new(), |form, (name, value)| form.text(name, value));
+        let document = Part::stream(bytes).file_name(file.name.clone());
+        Ok(self.api.send_document::<Sent>(form.part("document", document)).await?.message_id)
     }
 }
 

@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::webhook::Webhook;
 
+const TELEGRAM_API: &str = "https://api.telegram.org";
 const LONGEST_SECRET: usize = 256;
 
 #[derive(Debug, Deserialize)]
@@ -32,18 +33,11 @@ impl Settings {
         }
     }
 
-    /// The address of a self-hosted Bot API server, ready to have a method's path added.
-    pub(crate) fn api_url(&self) -> Result<Option<Url>, BadSetting> {
-        let Some(mut url) = self.api_url.clone() else { return Ok(None) };
-        let is_web = matches!(url.scheme(), "http" | "https");
-        if !is_web || url.path_segments_mut().map(|mut path| _ = path.pop_if_empty()).is_err() {
-            return Err(BadSetting::new(
-                "api_url",
-                "it is not an HTTP address",
-                "write it like `http://127.0.0.1:8081`",
-            ));
-        }
-        Ok(Some(url))
+    pub(crate) fn api_url(&self) -> Result<Url, BadSetting> {
+        let url = self.api_url.clone().or_else(|| TELEGRAM_API.parse().ok());
+        url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            BadSetting::new("api_url", "it is not an HTTP address", "write it like `http://127.0.0.1:8081`")
+        })
     }
 
     /// Without one, the channel polls.

@@ -3,7 +3,6 @@
 //! teloxide's `Message` loses its text to one entity of a type that it does not know, so it is not used.
 
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::value::RawValue;
 use teloxide_core::types::{AllowedUpdate, CallbackQueryId, ChatId};
 
 /// Asked for every time, since Telegram otherwise keeps what any earlier program asked for.
@@ -32,18 +31,6 @@ impl Update {
             tracing::warn!(id, "skipped a Telegram update that could not be understood");
             Ok(Self { id, message: None, edited_message: None, callback_query: None })
         })
-    }
-
-    /// Reads a poll's response one update at a time, so that a strange one costs only itself.
-    pub(crate) fn read_each(response: &str) -> Option<Vec<Self>> {
-        #[derive(Deserialize)]
-        struct Polled<'a> {
-            #[serde(borrow)]
-            result: Vec<&'a RawValue>,
-        }
-
-        let Polled { result } = serde_json::from_str(response).ok()?;
-        result.into_iter().map(|update| Self::read(update.get().as_bytes()).ok()).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use countersign_telegram::Telegram;
 use countersign_testkit::{
-    Commits, Emulator, Fault, Op, Rig, conformance::samples::open_card, hurry, telegram::TelegramEmulator,
+    Commits, Emulator, Fault, Op, Rig, conformance::samples::open_card, hurry, patiently, telegram::TelegramEmulator,
 };
 use tokio::time::sleep;
 
@@ -77,6 +77,20 @@ async fn a_second_poller_is_reported_with_what_to_do() {
     hurry(rig.hear(&priya, &direct, "alone again")).await;
     rig.inbox.connected().await;
     telegram.confirmed().await;
+}
+
+/// A client that slept on each error, as teloxide's does, would outlast the test's patience.
+#[tokio::test]
+async fn a_server_error_is_reported_without_a_pause() {
+    let fail_often = async {
+        for _ in 0..7 {
+            let (telegram, mut rig) = idle(TelegramEmulator::polling);
+            telegram.stage().faults.inject(Op::Receive, Fault::ServerError);
+            rig.start();
+            assert!(rig.inbox.retrying().await.contains("no proper answer"));
+        }
+    };
+    assert_eq!(patiently(fail_often).await, Some(()));
 }
 
 #[tokio::test]
