@@ -8,8 +8,8 @@ use std::{
 
 use countersign_channel::{BadSetting, Stopped, http};
 use reqwest::{
-    Client, RequestBuilder, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER},
+    Client, RequestBuilder, Response, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER},
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -23,6 +23,7 @@ use crate::{failure::Failure, scopes::Scopes, settings::BOT_TOKEN_FIX};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const FILE_TIMEOUT: Duration = Duration::from_mins(5);
+const MOST_REDIRECTS: usize = 3;
 /// Slack's limits are by the minute.
 const USUAL_WAIT: Duration = Duration::from_mins(1);
 const JSON: HeaderValue = HeaderValue::from_static("application/json; charset=utf-8");
@@ -106,12 +107,28 @@ impl Api {
         Ok(url)
     }
 
-    /// A request for a file, unless that would take the token to a host that is not Slack's.
-    pub(crate) fn download(&self, url: Url) -> Option<RequestBuilder> {
-        let subdomain = url.host_str()?.strip_suffix(self.url.host_str()?)?;
-        let is_slack = (subdomain.is_empty() || subdomain.ends_with('.'))
-            && (url.scheme(), url.port()) == (self.url.scheme(), self.url.port());
-        is_slack.then(|| self.client.get(url).bearer_auth(self.token.expose_secret()).timeout(FILE_TIMEOUT))
+    pub(crate) fn is_slacks(&self, url: &Url) -> bool {
+        let subdomain = url.host_str().zip(self.url.host_str()).and_then(|(host, own)| host.strip_suffix(own));
+        subdomain.is_some_and(|subdomain| subdomain.is_empty() || subdomain.ends_with('.'))
+            && (url.scheme(), url.port()) == (self.url.scheme(), self.url.port())
+    }
+
+    /// Slack redirects some files to another of its hosts, which wants the token too, and some to a signed address
+    /// elsewhere, which must not get it.
+    pub(crate) async fn download(&self, mut url: Url) -> Result<Response, Failure> {
+        for _ in 0..=MOST_REDIRECTS {
+            let mut request = self.client.get(url.clone()).timeout(FILE_TIMEOUT);
+            if self.is_slacks(&url) {
+                request = request.bearer_auth(self.token.expose_secret());
+            }
+            let response = request.send().await?;
+            let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
+                Some(next) if next.scheme() == url.scheme() => url = next,
+                _ => return Ok(response),
+            }
+        }
+        Err(Failure::Refused("Slack redirected the download too many times".into()))
     }
 
     /// An upload's address is all the authority that it needs.

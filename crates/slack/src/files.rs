@@ -27,9 +27,10 @@ pub(crate) async fn download(api: &Api, attachment: &Attachment, limit: u64) -> 
     if file.size.is_some_and(|size| size > limit) {
         return Err(FetchError::TooLarge { limit });
     }
-    let request = file.url_private.and_then(|url| api.download(Url::parse(&url).ok()?));
-    let request = request.ok_or_else(|| FetchError::Failed("it is kept outside Slack".into()))?;
-    let response = request.send().await.map_err(|error| failed(error.into()))?;
+    let url = file.url_private_download.or(file.url_private).and_then(|url| Url::parse(&url).ok());
+    let url = url.filter(|url| api.is_slacks(url));
+    let url = url.ok_or_else(|| FetchError::Failed("it is kept outside Slack".into()))?;
+    let response = api.download(url).await.map_err(failed)?;
     let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
     if is_page && response.status().is_success() && file.mimetype.as_deref() != Some("text/html") {
         return Err(FetchError::Failed("Slack sent its sign-in page instead: the app needs files:read".into()));

@@ -104,6 +104,7 @@ pub(crate) struct File {
     pub(crate) mimetype: Option<String>,
     pub(crate) size: Option<u64>,
     pub(crate) url_private: Option<String>,
+    pub(crate) url_private_download: Option<String>,
 }
 
 /// A forwarded message, or a link's preview.

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use axum::{Router, http::HeaderMap, routing::get};
 use countersign_channel::FetchError;
 use countersign_testkit::{
-    Emulator, Fault, Mention, Op, Say, hurry,
+    Emulator, Fault, Loopback, Mention, Op, Say, hurry,
     slack::{Seat, SlackEmulator},
 };
 use countersign_types::{Membership, Provenance};
@@ -140,6 +141,27 @@ async fn the_token_goes_to_no_host_but_slacks() {
 
     slack.withdraw_scope("files:read");
     assert!(rig.channel().fetch(&attachment, 100).await.unwrap_err().to_string().contains("files:read"));
+}
+
+#[tokio::test]
+async fn a_redirected_file_is_followed_and_only_slack_gets_the_token() {
+    let (slack, rig) = connected(SlackEmulator::socket_mode).await;
+    let (priya, direct) = rig.person("Priya");
+    let attach = async |bytes: &'static str| {
+        slack.post(Say::new(&priya, &direct, "see").with_file("plan.pdf", bytes));
+        rig.inbox.next().await.attachments.remove(0)
+    };
+    let (asked, other) = (attach("first").await, attach("needs the token").await);
+    let fetch_from = async |location: &str| {
+        slack.redirect_file(&asked.source, location);
+        rig.channel().fetch(&asked, 100).await
+    };
+    assert_eq!(fetch_from(&other.source).await.unwrap(), "needs the token");
+
+    let tell = async |headers: HeaderMap| format!("token: {}", headers.contains_key("authorization"));
+    let elsewhere = Loopback::start(&slack.stage().wire, |_| Router::new().route("/", get(tell)));
+    assert_eq!(fetch_from(elsewhere.url()).await.unwrap(), "token: false");
+    assert!(fetch_from(&asked.source).await.unwrap_err().to_string().contains("too many times"));
 }
 
 #[tokio::test]

@@ -54,6 +54,11 @@ impl SlackEmulator {
         self.world().files.get_mut(id).expect("the file exists").elsewhere = Some(url.into());
     }
 
+    /// From now on a download of this file is redirected, as Slack does with PDFs and on Enterprise Grid.
+    pub fn redirect_file(&self, id: &str, location: &str) {
+        self.world().files.get_mut(id).expect("the file exists").redirect = Some(location.into());
+    }
+
     /// The app never hears of what happens in `act`, as if every retry had failed. History still has it.
     pub fn unannounced<T>(&self, act: impl FnOnce() -> T) -> T {
         self.shared.courier.losing.store(true, Ordering::Relaxed);

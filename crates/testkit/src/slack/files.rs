@@ -3,7 +3,7 @@
 use axum::{
     extract::{Path, State},
     http::{HeaderMap, StatusCode},
-    response::{Html, IntoResponse, Response},
+    response::{Html, IntoResponse, Redirect, Response},
 };
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -23,12 +23,13 @@ pub(super) struct StoredFile {
     awaited: Option<usize>,
     /// Where it is kept, if not on Slack.
     pub(super) elsewhere: Option<String>,
+    pub(super) redirect: Option<String>,
 }
 
 impl World {
     pub(super) fn keep_file(&mut self, file: File) -> String {
         let id = self.new_id('F');
-        self.files.insert(id.clone(), StoredFile { file, awaited: None, elsewhere: None });
+        self.files.insert(id.clone(), StoredFile { file, awaited: None, elsewhere: None, redirect: None });
         id
     }
 
@@ -81,7 +82,11 @@ pub(super) async fn download(State(shared): State<Shared>, Path(id): Path<String
     if bearer(&headers) != Some(BOT_TOKEN) || world.tokens_revoked || world.require("files:read").is_err() {
         return Html("<!DOCTYPE html><title>Sign in</title>").into_response();
     }
-    world.files.get(&id).map(|stored| stored.file.bytes.clone()).ok_or(StatusCode::NOT_FOUND).into_response()
+    match world.files.get(&id) {
+        Some(StoredFile { redirect: Some(location), .. }) => Redirect::to(location).into_response(),
+        Some(stored) => stored.file.bytes.clone().into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
 }
 
 pub(super) async fn upload(State(shared): State<Shared>, Path(id): Path<String>, bytes: Bytes) -> Response {
