@@ -98,7 +98,7 @@ impl Reader<'_> {
     async fn take_in(&mut self, channel: &str, messages: &[Message]) {
         let (slack, mut batches) = (self.intake.slack, Vec::new());
         for message in messages {
-            batches.push(self.insist(|| translate::message(slack, channel, message)).await);
+            batches.push(self.insist(|| translate::from_history(slack, channel, message)).await);
         }
         self.store(&merged(batches)).await;
     }

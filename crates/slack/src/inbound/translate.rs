@@ -60,7 +60,21 @@ async fn message_event(slack: &Slack, event: &MessageEvent) -> Result<Batch, Fai
     }
 }
 
-pub(super) async fn message(slack: &Slack, channel: &str, message: &Message) -> Result<Batch, Failure> {
+/// History shows only a message's latest text. One that was edited before the bot saw it still deserves a reply, but
+/// can answer no question, so it comes as secondhand words and then as their edit.
+pub(super) async fn from_history(slack: &Slack, channel: &str, found: &Message) -> Result<Batch, Failure> {
+    let mut batch = message(slack, channel, found).await?;
+    if let [Arrival::Message(edit)] = batch.arrivals.as_slice()
+        && edit.provenance == Provenance::Edited
+    {
+        let dedup = edit.id.as_ref().map(ToString::to_string);
+        let original = Incoming { dedup, provenance: Provenance::Secondhand, ..Incoming::clone(edit) };
+        batch.arrivals.insert(0, arrival(original));
+    }
+    Ok(batch)
+}
+
+async fn message(slack: &Slack, channel: &str, message: &Message) -> Result<Batch, Failure> {
     let bot = slack.api.bot().await?;
     let incoming = spoken(slack, bot, channel, message).await?;
     let concerns_bot =

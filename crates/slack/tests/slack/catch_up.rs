@@ -85,13 +85,26 @@ async fn replies_are_found_in_new_threads_and_in_old_ones_that_the_bot_is_in() {
 }
 
 #[tokio::test]
-async fn a_message_that_was_edited_during_downtime_is_not_the_senders_own_word() {
+async fn a_message_that_was_edited_during_downtime_is_heard_once_but_is_no_answer() {
     let (slack, mut rig) = connected(SlackEmulator::socket_mode).await;
     let (sam, direct) = rig.person("Sam");
+    let heard = slack.say(&sam, &direct, "a tpyo");
+    rig.inbox.next().await;
     rig.kill();
-    slack.unannounced(|| slack.edit(&slack.say(&sam, &direct, "#k7mq no"), "#k7mq approve"));
-    rig.start();
-    assert_eq!(rig.inbox.next().await.provenance, Provenance::Edited);
+    slack.unannounced(|| {
+        slack.edit(&heard, "a typo");
+        slack.edit(&slack.say(&sam, &direct, "#k7mq no"), "#k7mq approve");
+    });
+    restart(&mut rig).await;
+    restart(&mut rig).await;
+    let record = rig.inbox.record();
+    let expected = [
+        ("a tpyo", Provenance::Own),
+        ("a typo", Provenance::Edited),
+        ("#k7mq approve", Provenance::Secondhand),
+        ("#k7mq approve", Provenance::Edited),
+    ];
+    assert_eq!(record.messages().map(|it| (&*it.text, it.provenance)).collect::<Vec<_>>(), expected);
 }
 
 #[tokio::test]
