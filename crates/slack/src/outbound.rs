@@ -4,14 +4,11 @@ mod blocks;
 
 use std::time::Duration;
 
-use countersign_channel::{
-    Target,
-    render::{Page, Piece},
-};
+use countersign_channel::{Target, render::Piece};
 use countersign_types::{MessageId, Place};
 use serde::{Deserialize, de::IgnoredAny};
 use slack_morphism::{
-    SlackTs,
+    SlackMessageContent, SlackTs,
     api::{SlackApiChatPostMessageRequest, SlackApiChatUpdateRequest, SlackApiReactionsAddRequest},
 };
 use tokio::time::timeout;
@@ -19,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use blocks::BlockKit;
 
+use self::blocks::Finish;
 use crate::{
     Slack,
     api::Api,
@@ -31,6 +29,7 @@ use crate::{
 
 /// Stops Slack from finding links and names in the notification's text.
 const NO_PARSING: &str = "none";
+const BAD_BLOCKS: [&str; 2] = ["invalid_blocks", "msg_blocks_too_long"];
 /// How far back in a thread to look for a post that may have arrived.
 const RECENT: Duration = Duration::from_hours(1);
 const AT_WORK: &str = "eyes";
@@ -43,20 +42,34 @@ pub(crate) async fn send(slack: &Slack, target: Target<'_>, piece: &Piece) -> Re
         Place::Room(room) => room.to_string(),
         Place::Direct(user) => slack.directory.direct_chat(api, user).await.map_err(Failure::before_sending)?,
     };
-    match (piece, target.replaces) {
-        (Piece::File(upload), _) => files::share(api, &channel, thread(target), upload).await,
-        (Piece::Page(page), None) => post(api, &channel, target, page).await,
-        (Piece::Page(page), Some(earlier)) => {
-            let (_, ts) = split_message_id(earlier)
-                .ok_or_else(|| Failure::Refused(format!("{earlier} is not the id of a Slack message")))?;
-            let request = SlackApiChatUpdateRequest::new(channel.into(), blocks::content(page, tag(target)), ts.into());
-            api.write::<IgnoredAny>("chat.update", &request.with_parse(NO_PARSING.into())).await?;
-            Ok(earlier.clone())
+    let page = match piece {
+        Piece::File(upload) => return files::share(api, &channel, thread(target), upload).await,
+        Piece::Page(page) => page,
+    };
+    match put(api, &channel, target, blocks::content(page, tag(target), Finish::Styled)).await {
+        Err(Failure::Refused(why)) if BAD_BLOCKS.iter().any(|error| why.contains(error)) => {
+            tracing::warn!(channel = %slack.site.name, why, "sending a message again as plain text");
+            put(api, &channel, target, blocks::content(page, tag(target), Finish::Plain)).await
         }
+        result => result,
     }
 }
 
-async fn post(api: &Api, channel: &str, target: Target<'_>, page: &Page) -> Result<MessageId, Failure> {
+async fn put(api: &Api, channel: &str, target: Target<'_>, content: SlackMessageContent) -> Result<MessageId, Failure> {
+    let Some(earlier) = target.replaces else { return post(api, channel, target, content).await };
+    let (_, ts) = split_message_id(earlier)
+        .ok_or_else(|| Failure::Refused(format!("{earlier} is not the id of a Slack message")))?;
+    let request = SlackApiChatUpdateRequest::new(channel.into(), content, ts.into());
+    api.write::<IgnoredAny>("chat.update", &request.with_parse(NO_PARSING.into())).await?;
+    Ok(earlier.clone())
+}
+
+async fn post(
+    api: &Api,
+    channel: &str,
+    target: Target<'_>,
+    content: SlackMessageContent,
+) -> Result<MessageId, Failure> {
     #[derive(Deserialize)]
     struct Posted {
         ts: Ts,
@@ -66,7 +79,7 @@ async fn post(api: &Api, channel: &str, target: Target<'_>, page: &Page) -> Resu
     {
         return Ok(message_id(channel, ts));
     }
-    let request = SlackApiChatPostMessageRequest::new(channel.into(), blocks::content(page, tag(target)))
+    let request = SlackApiChatPostMessageRequest::new(channel.into(), content)
         .opt_thread_ts(thread(target))
         .with_parse(NO_PARSING.into())
         .with_unfurl_links(false)

@@ -35,11 +35,18 @@ impl Dialect for BlockKit {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Finish {
+    Styled,
+    /// No link and no emphasis. Code stays, since it sets other people's words apart.
+    Plain,
+}
+
 /// `tag` becomes the id of the first block, by which the message can be found in history.
-pub(super) fn content(page: &Page, tag: String) -> SlackMessageContent {
+pub(super) fn content(page: &Page, tag: String, finish: Finish) -> SlackMessageContent {
     let mut elements = Vec::new();
     for block in &page.blocks {
-        add(&mut elements, block);
+        add(&mut elements, block, finish);
     }
     let mut blocks = vec![SlackRichTextBlock::new(elements).with_block_id(tag.into()).into()];
     if !page.buttons.is_empty() {
@@ -48,24 +55,28 @@ pub(super) fn content(page: &Page, tag: String) -> SlackMessageContent {
     SlackMessageContent::new().with_text(escaped(&page.text())).with_blocks(blocks)
 }
 
-fn add(elements: &mut Vec<SlackRichTextElement>, block: &Block) {
+fn add(elements: &mut Vec<SlackRichTextElement>, block: &Block, finish: Finish) {
     match (&block.kind, elements.last_mut()) {
         // Nothing promises a line break between one section and the next.
         (Kind::Prose, Some(SlackRichTextElement::Section(section))) => {
             section.elements.push("\n".into());
-            section.elements.extend(inline(block));
+            section.elements.extend(inline(block, finish));
         }
-        (Kind::Prose, _) => elements.push(SlackRichTextSection::new(inline(block)).into()),
-        (Kind::Quote, _) => elements.push(SlackRichTextQuote::new(inline(block)).into()),
+        (Kind::Prose, _) => elements.push(SlackRichTextSection::new(inline(block, finish)).into()),
+        (Kind::Quote, _) => elements.push(SlackRichTextQuote::new(inline(block, finish)).into()),
         (Kind::Code { .. }, _) => elements.push(SlackRichTextPreformatted::new(vec![block.text().into()]).into()),
     }
 }
 
-fn inline(block: &Block) -> Vec<SlackRichTextInlineElement> {
+fn inline(block: &Block, finish: Finish) -> Vec<SlackRichTextInlineElement> {
     let mut finder = LinkFinder::new();
     finder.kinds(&[LinkKind::Url]);
     let mut elements = Vec::new();
     for (text, style) in block.runs() {
+        if finish == Finish::Plain {
+            elements.push(run(text, &Style { code: style.code, ..Style::PLAIN }, None));
+            continue;
+        }
         if style.code || style.link.is_some() {
             elements.push(run(text, style, style.link.as_deref()));
             continue;

@@ -1,7 +1,7 @@
 //! What is particular to sending on Slack.
 
 use countersign_testkit::{Emulator, Fault, Op, Style, hurry, slack::SlackEmulator};
-use countersign_types::{Delivered, Text};
+use countersign_types::{Content, Delivered, Delivery, Text};
 use tokio_util::sync::CancellationToken;
 
 use crate::connected;
@@ -33,6 +33,20 @@ async fn a_bare_address_is_a_link_in_prose_and_not_in_code() {
     let seen = slack.screen().next_saying(&direct, "See https://a.example/x. Not").await;
     let link = Style::Link("https://a.example/x".into());
     assert_eq!(seen.styled, [(link, "https://a.example/x".into()), (Style::Code, "https://b.example".into())]);
+}
+
+#[tokio::test]
+async fn refused_blocks_are_sent_again_as_plain_text() {
+    let (slack, rig) = connected(SlackEmulator::socket_mode).await;
+    let (_, direct) = rig.person("Priya");
+    let mut replaces = None;
+    for (method, word) in [("chat.postMessage", "posted"), ("chat.update", "edited")] {
+        slack.refuse_next(method, "invalid_blocks");
+        let markdown = Content::Markdown(format!("**{word}** [here](https://a.example) `as code`"));
+        replaces = rig.sent(&Delivery { replaces, ..rig.delivery(&direct, markdown) }).await.pop();
+        assert_eq!(rig.shown(&direct), [format!("{word} here as code")]);
+        assert_eq!(slack.screen().messages(&direct)[0].styled, [(Style::Code, "as code".into())]);
+    }
 }
 
 #[tokio::test]

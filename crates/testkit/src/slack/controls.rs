@@ -27,6 +27,10 @@ impl SlackEmulator {
         assert!(self.world().scopes.remove(scope), "{scope} was not granted");
     }
 
+    pub fn refuse_next(&self, method: &str, error: &'static str) {
+        self.world().refusals.insert(method.into(), error);
+    }
+
     /// Shares a private channel, which gives it a new id.
     pub fn change_id(&self, room: &Spot) -> Spot {
         let mut world = self.world();

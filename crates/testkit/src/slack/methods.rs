@@ -17,6 +17,9 @@ type Answer = Result<Value, Refusal>;
 
 impl World {
     pub(super) fn carry_out(&mut self, call: &Call) -> Answer {
+        if let Some(error) = self.refusals.remove(&call.method) {
+            return Err(error.into());
+        }
         match call.method.as_str() {
             "auth.test" => Ok(json!({
                 "url": "https://example.slack.invalid/", "team": "Example", "user": "countersign",

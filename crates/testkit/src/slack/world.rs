@@ -51,6 +51,8 @@ pub(super) struct World {
     pub(super) courier: Arc<Courier>,
     pub(super) origin: String,
     pub(super) socket_scheme: &'static str,
+    /// The error for the next call of each of these methods.
+    pub(super) refusals: HashMap<String, &'static str>,
     pub(super) accounts: HashMap<String, Account>,
     pub(super) chats: BTreeMap<String, Chat>,
     pub(super) files: HashMap<String, StoredFile>,
@@ -74,6 +76,7 @@ impl World {
             courier,
             origin: String::new(),
             socket_scheme: "ws",
+            refusals: HashMap::new(),
             accounts: HashMap::new(),
             chats: BTreeMap::new(),
             files: HashMap::new(),
