@@ -7,3 +7,4 @@ mod delivery;
 mod markdown;
 mod platform;
 mod properties;
+mod tls;
