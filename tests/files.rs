@@ -1,8 +1,11 @@
 //! Attachments in, and files out.
 
+use std::sync::Arc;
+
 use countersign_testkit::{
-    File,
-    program::{Team, Via},
+    File, Say,
+    program::{Line, Team, Via},
+    telegram::TelegramEmulator,
 };
 
 use crate::plan;
@@ -51,4 +54,16 @@ async fn an_attachment_past_the_limit_is_explained(via: Via) {
     assert!(apology.says("big.bin") && apology.says("1.0 KiB"), "{apology}");
     team.priya.attach("", "small.bin", &[7; 1024]).await;
     team.priya.hears("can read what you attached").await;
+}
+
+#[tokio::test]
+async fn a_telegram_album_is_one_turn() {
+    let telegram = Arc::new(TelegramEmulator::polling());
+    let line = Line::emulated("telegram", telegram.clone());
+    let team = Team::across(plan(), &line, &line).await;
+    let names = ["a.bin", "b.bin", "c.bin"];
+    telegram.post_album(names.map(|name| Say::new(&team.priya.id, &team.priya.spot, "").with_file(name, name)));
+    let saved = team.priya.hears("can read what you attached").await;
+    assert!(names.iter().all(|name| saved.says(name)), "{saved}");
+    assert_eq!(team.priya.catches_up().await.len(), 1);
 }

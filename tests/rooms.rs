@@ -5,6 +5,7 @@ use std::sync::Arc;
 use countersign_testkit::{
     Say,
     program::{Line, Team, Via},
+    slack::SlackEmulator,
     telegram::TelegramEmulator,
 };
 
@@ -70,4 +71,18 @@ async fn a_question_follows_a_telegram_group_to_its_new_id() {
         assert_eq!(in_supergroup.reads(|_| true).await.text, "Stopped.");
         assert_eq!(team.runs(), 1);
     }
+}
+
+#[tokio::test]
+async fn a_question_follows_a_slack_channel_to_its_new_id() {
+    let slack = Arc::new(SlackEmulator::socket_mode());
+    let line = Line::emulated("slack", slack.clone());
+    let team = Team::across(plan(), &line, &line).await;
+    let room = line.room("ops", &[&team.sam, &team.priya]);
+    let card = team.ask_as(&team.priya.at(&room), Team::COUNTED).await;
+
+    let in_shared = team.priya.at(&slack.change_id(&room));
+    team.sam.tap(&card, "Approve once").await;
+    in_shared.hears(Team::OUTPUT).await;
+    assert_eq!(team.runs(), 1);
 }

@@ -22,7 +22,7 @@ use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::world::{World, chat_id};
-use crate::{Served, Spot, Stage, patiently};
+use crate::{Say, Served, Spot, Stage, patiently};
 
 /// Telegram, for one bot. Most of what people do is in [`Emulator`](crate::Emulator).
 #[derive(Debug)]
@@ -114,6 +114,16 @@ impl TelegramEmulator {
     /// Turns a basic group into a supergroup with a new id. Unless it is `announced`, the bot misses the updates.
     pub fn migrate(&self, group: &Spot, announced: bool) -> Spot {
         self.shared.change(|world| world.migrate(chat_id(group), announced))
+    }
+
+    /// Posts files together, which the bot gets as one update each.
+    pub fn post_album(&self, pieces: impl IntoIterator<Item = Say>) {
+        self.shared.change(|world| {
+            let album = world.queue.next_id.to_string();
+            for piece in pieces {
+                world.post(piece, Some(&album));
+            }
+        });
     }
 
     pub fn delete_topic(&self, topic: &Spot) {

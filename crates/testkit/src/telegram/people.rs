@@ -57,7 +57,7 @@ impl Emulator for TelegramEmulator {
     }
 
     fn post(&self, say: Say) -> Handle {
-        self.shared.change(|world| world.post(say))
+        self.shared.change(|world| world.post(say, None))
     }
 
     fn edit(&self, message: &Handle, text: &str) {
@@ -117,7 +117,7 @@ impl World {
         self.chat(chat_id(&handle.spot)).messages.get_mut(&handle.id.parse().unwrap())
     }
 
-    fn post(&mut self, say: Say) -> Handle {
+    pub(super) fn post(&mut self, say: Say, album: Option<&str>) -> Handle {
         let (from, chat) = (user_id(&say.from), chat_id(&say.spot));
         assert!(self.chat(chat).members.contains(&from), "{} is not in {}", say.from, say.spot);
         if chat == from {
@@ -133,6 +133,9 @@ impl World {
             Manner::Forwarded => {
                 message["forward_origin"] = json!({"type": "hidden_user", "sender_user_name": "Someone", "date": 1});
             }
+        }
+        if let Some(album) = album {
+            message["media_group_id"] = album.into();
         }
         if let Some(file) = say.file {
             message["document"] = self.add_document(&file.name, file.bytes);
