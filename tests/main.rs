@@ -35,6 +35,7 @@ macro_rules! on {
     };
 }
 
+mod acp;
 mod approvals;
 mod apps;
 mod audit;

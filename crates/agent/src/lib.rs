@@ -1,11 +1,13 @@
 //! The agents that take turns. An agent acts only through the [`Handle`] that it is given.
 
+mod acp;
 mod commands;
 mod contract;
 pub mod framing;
 mod http;
 mod model;
 
+pub use acp::{Acp, AcpSettings, Profile, ProfileName};
 pub use commands::Commands;
 pub use contract::{Agent, Called, Decision, Gate, Handle, Reply, Turn};
 pub use http::{Http, HttpSettings};

@@ -35,9 +35,15 @@ impl Folders {
         self.0.join("agents").join(agent.as_str())
     }
 
+    /// Holds a private home for each conversation with an outside agent.
+    pub fn homes(&self) -> PathBuf {
+        self.0.join("homes")
+    }
+
     /// Whether `path` lies in one of the folders that no agent may work in.
     pub fn is_own(&self, path: &Path) -> bool {
-        [self.store(), self.spool(), self.attachments()].iter().any(|own| path.starts_with(own)) || path == self.0
+        [self.store(), self.spool(), self.attachments(), self.homes()].iter().any(|own| path.starts_with(own))
+            || path == self.0
     }
 
     fn attachments(&self) -> PathBuf {
@@ -55,18 +61,23 @@ impl Folders {
     }
 
     pub(crate) fn create(&self) -> io::Result<()> {
-        [self.spool(), self.attachments()]
+        [self.spool(), self.attachments(), self.homes()]
             .iter()
             .try_for_each(|folder| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
     }
 
-    /// Removes files once no message that names them can still be waiting.
+    /// Removes files once no message that names them can still be waiting, and homes once their history has gone.
     pub(crate) async fn keep_pruned(&self, timeouts: &Timeouts) {
         let life = timeouts.held.max(timeouts.delivery) + PRUNING_INTERVAL;
         tokio::time::sleep(FIRST_PRUNING).await;
         loop {
-            for folder in [self.spool(), self.attachments()] {
-                if let Ok(Err(error)) = tokio::task::spawn_blocking(move || prune(&folder, life)).await {
+            let folders = [
+                (self.spool(), life, Grain::Files),
+                (self.attachments(), life, Grain::Files),
+                (self.homes(), timeouts.history, Grain::Folders),
+            ];
+            for (folder, life, grain) in folders {
+                if let Ok(Err(error)) = tokio::task::spawn_blocking(move || prune(&folder, life, grain)).await {
                     tracing::warn!(%error, "old files could not be removed");
                 }
             }
@@ -75,7 +86,14 @@ impl Folders {
     }
 }
 
-fn prune(folder: &Path, life: Duration) -> io::Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Grain {
+    Files,
+    /// A folder that is in use keeps even its old files.
+    Folders,
+}
+
+fn prune(folder: &Path, life: Duration, grain: Grain) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let metadata = entry.metadata()?;
@@ -83,8 +101,8 @@ fn prune(folder: &Path, life: Duration) -> io::Result<()> {
         match (metadata.modified()?.elapsed().is_ok_and(|age| age > life), metadata.is_dir()) {
             (true, true) => fs::remove_dir_all(entry.path())?,
             (true, false) => fs::remove_file(entry.path())?,
-            (false, true) => prune(&entry.path(), life)?,
-            (false, false) => {}
+            (false, true) if grain == Grain::Files => prune(&entry.path(), life, grain)?,
+            (false, _) => {}
         }
     }
     Ok(())
@@ -138,7 +156,20 @@ mod tests {
         fs::create_dir(root.path().join("chat")).unwrap();
         fs::File::create(&new).unwrap();
         fs::File::create(&old).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-        prune(root.path(), Duration::from_hours(1)).unwrap();
+        prune(root.path(), Duration::from_hours(1), Grain::Files).unwrap();
         assert_eq!((old.exists(), new.exists()), (false, true));
+    }
+
+    #[test]
+    fn a_home_is_pruned_whole_or_not_at_all() {
+        let root = tempfile::tempdir().unwrap();
+        let (unused, used) = (root.path().join("unused"), root.path().join("used"));
+        for home in [&unused, &used] {
+            fs::create_dir(home).unwrap();
+            fs::File::create(home.join("session")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        fs::File::open(&unused).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        prune(root.path(), Duration::from_hours(1), Grain::Folders).unwrap();
+        assert_eq!((unused.exists(), used.join("session").exists()), (false, true));
     }
 }

@@ -67,6 +67,14 @@ impl Keyring {
         Ok(())
     }
 
+    /// The secret in a variable that the file does not name, if there is one.
+    pub(super) fn variable(&mut self, name: &str) -> Option<SecretString> {
+        let secret = SecretString::from(env::var(name).ok().filter(|text| !text.trim().is_empty())?.trim());
+        self.variables.push(name.into());
+        self.values.push(secret.clone());
+        Some(secret)
+    }
+
     pub(super) fn take_values(&mut self) -> Vec<SecretString> {
         std::mem::take(&mut self.values)
     }

@@ -1,5 +1,6 @@
 //! The kinds of agent, each of which reads its own keys.
 
+mod acp;
 mod http;
 mod model;
 
@@ -20,6 +21,7 @@ use super::{Reading, agents::COMMON_KEYS, source::Mistake};
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kind {
+    Acp,
     Commands,
     Http,
     Model,
@@ -44,6 +46,7 @@ struct NoKeys {}
 impl Kind {
     pub(super) fn read(self, keys: Spanned<DeTable>, reading: &mut Reading) -> Result<Build, Mistake> {
         match self {
+            Self::Acp => acp::read(keys, reading),
             Self::Commands => own_keys(keys).map(|NoKeys {}| -> Build { Box::new(|_| Ok(Box::new(Commands))) }),
             Self::Http => http::read(keys, reading),
             Self::Model => model::read(keys, reading),

@@ -1,0 +1,125 @@
+//! `kind = "acp"`.
+
+use std::{collections::BTreeMap, env, num::NonZeroU16, time::Duration};
+
+use countersign_agent::{Acp, AcpSettings, Profile, ProfileName};
+use countersign_core::duration;
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{Build, Surroundings, own_keys};
+use crate::config::{Reading, source::Mistake};
+
+const PROCESSES: usize = 4;
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    profile: Option<ProfileName>,
+    command: Option<Spanned<Vec<String>>>,
+    settings: Map<String, Value>,
+    secrets: Option<BTreeMap<Spanned<String>, SecretString>>,
+    serves: Option<Serves>,
+    processes: Option<NonZeroU16>,
+    #[serde(deserialize_with = "duration")]
+    idle: Duration,
+    #[serde(deserialize_with = "duration")]
+    silence: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Serves {
+    Sponsor,
+    Everyone,
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        let (profile, command, settings, secrets, serves, processes) = Default::default();
+        // An agent is silent while one of its commands runs, which may take ten minutes.
+        let (idle, silence) = (Duration::from_mins(10), Duration::from_mins(15));
+        Self { profile, command, settings, secrets, serves, processes, idle, silence }
+    }
+}
+
+pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result<Build, Mistake> {
+    let agent = Spanned::new(table.span(), ());
+    if let Some(DeValue::Table(secrets)) = table.get_mut().get_mut("secrets").map(Spanned::get_mut) {
+        secrets.iter_mut().try_for_each(|(_, secret)| reading.keyring.resolve(secret, reading.source))?;
+    }
+    let Keys { profile, command, settings, secrets, serves, processes, idle, silence } = own_keys(table)?;
+
+    let mut profile = profile.map(Profile::named).unwrap_or_default();
+    profile.add_settings(settings);
+    if let Some(command) = command {
+        profile.command = argv(&command, reading)?;
+    } else if profile.command.is_empty() {
+        return Err(Mistake::at(
+            &agent,
+            "nothing says which agent this is",
+            r#"add profile = "claude", or a `command`"#,
+        ));
+    }
+    let passed_on = profile.passed_on.iter().filter_map(|&name| Some((name.into(), env::var(name).ok()?.into())));
+    profile.variables.extend(passed_on);
+    profile.variables.extend(match secrets {
+        Some(secrets) => secrets.into_iter().map(variable).collect::<Result<_, _>>()?,
+        None => usual_keys(profile.keys, &agent, reading)?,
+    });
+
+    let homes = reading.folders.homes();
+    Ok(Box::new(move |Surroundings { toolbox, grounds, workspace_url, .. }| {
+        Ok(Box::new(Acp::new(AcpSettings {
+            serves_everyone: serves.map_or(profile.disarmed, |serves| serves == Serves::Everyone),
+            profile,
+            processes: processes.map_or(PROCESSES, |most| most.get().into()),
+            idle,
+            silence,
+            toolbox: toolbox.clone(),
+            grounds: grounds.clone(),
+            homes,
+            tools_url: format!("{workspace_url}/mcp"),
+        })))
+    }))
+}
+
+/// A program that is given by a path is found from the file's folder, and any other on the `PATH`.
+fn argv(command: &Spanned<Vec<String>>, reading: &Reading) -> Result<Vec<String>, Mistake> {
+    let mut argv = command.get_ref().clone();
+    match argv.first_mut().filter(|program| !program.is_empty()) {
+        None => return Err(Mistake::at(command, "this names no program", r#"write ["program", "argument"]"#)),
+        Some(program) if program.contains('/') && !program.starts_with('/') => {
+            *program = reading.source.path(program.as_ref()).to_string_lossy().into();
+        }
+        Some(_) => {}
+    }
+    Ok(argv)
+}
+
+fn variable((name, value): (Spanned<String>, SecretString)) -> Result<(String, SecretString), Mistake> {
+    let is_name = !name.get_ref().is_empty() && name.get_ref().chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_name {
+        return Err(Mistake::at(&name, "this cannot name a variable", "use letters, digits and `_`"));
+    }
+    Ok((name.into_inner(), value))
+}
+
+/// Whichever of a profile's variables the gateway has. The agent's home is empty, so it has no login to fall back on.
+fn usual_keys(
+    names: &[&str],
+    agent: &Spanned<()>,
+    reading: &mut Reading,
+) -> Result<Vec<(String, SecretString)>, Mistake> {
+    let keys: Vec<_> = names.iter().filter_map(|&name| Some((name.into(), reading.keyring.variable(name)?))).collect();
+    if keys.is_empty() && !names.is_empty() {
+        let fix = format!("set {} where the gateway starts, or give `secrets`", names.join(" or "));
+        return Err(Mistake::at(agent, "the agent has no key for its model", fix));
+    }
+    Ok(keys)
+}
