@@ -1,8 +1,10 @@
 //! The real adapters, under bubblewrap, with a scripted model.
 
+use std::fs;
+
 use countersign_testkit::{
     components,
-    model::{Answer, Api, KEY, Request, ScriptedModel},
+    model::{Answer, Api, KEY, Request, Role, ScriptedModel},
     program::{Person, Plan, Team},
 };
 use serde_json::json;
@@ -110,4 +112,24 @@ async fn codex_serves_only_its_sponsor() {
     a_card_outlives_a_kill_and_its_command_runs_once(&mut team, &sam, &model).await;
     chat_is_only_text_and_errors_stay_in_the_log(&team, &sam, &model).await;
     assert!(model.requests().iter().all(|request| !request.offers("exec_command")));
+}
+
+#[tokio::test]
+#[ignore = "needs COUNTERSIGN_COMPONENTS and bubblewrap"]
+async fn a_patch_of_codexs_own_waits_for_its_card() {
+    let model = ScriptedModel::start(|request| {
+        let is_wanted =
+            request.offers("apply_patch") && request.latest().last().is_some_and(|last| last.role == Role::User);
+        let patch = "*** Begin Patch\n*** Add File: ../plan.txt\n+Friday\n*** End Patch\n";
+        if is_wanted { Answer::call("apply_patch", patch) } else { Answer::text("Patched.") }
+    });
+    let team = codex(&model).await;
+    let file = team.program.plan.path("plan.txt");
+    team.sam.say("Write the plan").await;
+    let card = team.sam.card().await;
+    assert!(card.says("Friday") && !file.exists());
+
+    team.sam.tap(&card, if card.button("Approve once").is_some() { "Approve once" } else { "Approve" }).await;
+    team.sam.hears("Patched.").await;
+    assert_eq!(fs::read_to_string(file).unwrap(), "Friday\n");
 }

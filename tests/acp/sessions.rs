@@ -114,3 +114,25 @@ async fn the_tokens_that_an_agent_reports_count_towards_its_cap() {
     team.sam.say("More").await;
     team.sam.hears("tokens").await;
 }
+
+#[tokio::test]
+async fn instructions_are_sent_when_they_change_and_notes_only_for_the_sponsor() {
+    let plan = crate::plan();
+    plan.write("ops.md", "Be brief");
+    plan.write("notes.md", "Sam is moving house");
+    let keys = "instructions = 'ops.md'\nnotes = 'notes.md'\nserves = 'everyone'";
+    let (team, mut fake) = Fake::team_on(plan, keys).await;
+    team.sam.say("One").await;
+    let mut sams = fake.opens("session/new").await;
+    let prompt = sams.replies("First").await;
+    assert!(prompt.contains("Be brief") && prompt.contains("moving house"));
+    team.sam.say("Two").await;
+    assert!(!sams.replies("Second").await.contains("Be brief"));
+    team.program.plan.write("ops.md", "Be kind");
+    team.sam.say("Three").await;
+    assert!(sams.replies("Third").await.contains("Be kind"));
+
+    team.priya.say("Hello").await;
+    let prompt = fake.opens("session/new").await.is_prompted().await;
+    assert!(prompt.contains("Be kind") && !prompt.contains("moving house"));
+}

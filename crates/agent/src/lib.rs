@@ -6,9 +6,11 @@ mod contract;
 pub mod framing;
 mod http;
 mod model;
+mod papers;
 
 pub use acp::{Acp, AcpSettings, Profile, ProfileName};
 pub use commands::Commands;
 pub use contract::{Agent, Called, Decision, Gate, Handle, Reply, Turn};
 pub use http::{Http, HttpSettings};
-pub use model::{ModelAgent, Papers};
+pub use model::ModelAgent;
+pub use papers::Papers;

@@ -1,6 +1,6 @@
 //! What the gateway remembers of a conversation. The rest is in the agent's own session.
 
-use countersign_types::Memory;
+use countersign_types::{Digest, Memory};
 use serde::{Deserialize, Serialize};
 use serde_json::value::to_raw_value;
 
@@ -13,6 +13,8 @@ const ENTRY_BYTES: usize = 1500;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Bookmark {
     pub(super) session: Option<String>,
+    /// Of the briefing that the session was last given.
+    pub(super) briefing: Option<Digest>,
     /// The last prompt was cancelled to wait for the sponsor, which the agent may have taken for a refusal.
     pub(super) waited: bool,
     /// The last turn went wrong.

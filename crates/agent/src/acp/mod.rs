@@ -13,7 +13,8 @@ mod trouble;
 use std::{path::PathBuf, time::Duration};
 
 use async_trait::async_trait;
-use countersign_tools::{Grounds, Toolbox};
+use countersign_tools::Toolbox;
+use countersign_types::Digest;
 
 pub use self::profile::{Profile, ProfileName};
 use self::{
@@ -23,7 +24,7 @@ use self::{
     session::Session,
     trouble::Trouble,
 };
-use crate::{Agent, Handle, Reply, Turn, framing};
+use crate::{Agent, Handle, Papers, Reply, Turn, framing};
 
 /// What agents know the gateway's MCP server as.
 const SERVER: &str = "countersign";
@@ -45,7 +46,9 @@ pub struct AcpSettings {
     /// How long a process may say nothing in a turn.
     pub silence: Duration,
     pub toolbox: Toolbox,
-    pub grounds: Grounds,
+    pub papers: Papers,
+    /// Where it works.
+    pub folder: PathBuf,
     /// The folder that holds each conversation's home.
     pub homes: PathBuf,
     /// The gateway's MCP endpoint.
@@ -97,19 +100,22 @@ impl Acp {
         let session = place.session.insert(session);
         if !remembers {
             // Now, so that the session is found again even if this turn never ends.
-            bookmark.session = Some(session.id.clone());
+            (bookmark.session, bookmark.briefing) = (Some(session.id.clone()), None);
             bookmark.save(handle);
         }
 
         let news = framing::news(turn);
-        let mut parts = vec![framing::briefing(turn)];
+        let briefing = self.settings.papers.briefing(turn);
+        let digest = Some(Digest::of(&briefing));
+        // The session keeps every prompt, so the instructions and notes are sent again only when they change.
+        let mut parts = vec![if bookmark.briefing == digest { framing::briefing(turn) } else { briefing }];
         parts.extend((!remembers).then(|| bookmark.recap()));
         parts.extend(bookmark.waited.then(|| framing::said(ONLY_A_WAIT)));
         parts.push(framing::context(turn) + &news);
 
         let mut exchange = Exchange::new(handle, self.settings.silence);
         exchange.hold(session, parts.join("\n")).await?;
-        bookmark.waited = exchange.waits;
+        (bookmark.briefing, bookmark.waited) = (digest, exchange.waits);
         bookmark.note(&news, &exchange.reply);
         Ok(exchange.reply)
     }

@@ -44,7 +44,7 @@ impl Session {
         home: &Path,
         earlier: Option<&str>,
     ) -> Result<(Self, bool), Trouble> {
-        let AcpSettings { toolbox, grounds, tools_url, profile, .. } = settings;
+        let AcpSettings { toolbox, folder, tools_url, profile, .. } = settings;
         let (clearance, token) = (turn.speaker.clearance, Digest(rand::random()).to_string());
         handle.admit(&token);
         let launch = Launch {
@@ -56,7 +56,7 @@ impl Session {
             writable: vec![home.into()],
             line_bytes: LINE_BYTES,
         };
-        let opening = Opening { folder: &grounds.folder, tools_url, token: &token, meta: profile.meta() };
+        let opening = Opening { folder, tools_url, token: &token, meta: profile.meta() };
         let opened = async {
             let link = Link::connect(toolbox.launch(launch).await?).await?;
             let (id, remembers) = match earlier {

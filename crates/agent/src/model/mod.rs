@@ -1,6 +1,5 @@
 //! The built-in agent: a model, with the gateway's tools.
 
-mod briefing;
 mod history;
 mod senses;
 mod talk;
@@ -12,9 +11,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use countersign_llm::Model;
 
-pub use self::briefing::Papers;
 use self::{history::Historian, talk::Talk};
-use crate::{Agent, Handle, Reply, Turn};
+use crate::{Agent, Handle, Papers, Reply, Turn};
 
 #[derive(Debug)]
 pub struct ModelAgent {

@@ -12,7 +12,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::{Build, Surroundings, own_keys};
+use super::{Build, own_keys};
 use crate::config::{Reading, source::Mistake};
 
 const PROCESSES: usize = 4;
@@ -74,17 +74,18 @@ pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result
     });
 
     let homes = reading.folders.homes();
-    Ok(Box::new(move |Surroundings { toolbox, grounds, workspace_url, .. }| {
+    Ok(Box::new(move |around| {
         Ok(Box::new(Acp::new(AcpSettings {
             serves_everyone: serves.map_or(profile.disarmed, |serves| serves == Serves::Everyone),
             profile,
             processes: processes.map_or(PROCESSES, |most| most.get().into()),
             idle,
             silence,
-            toolbox: toolbox.clone(),
-            grounds: grounds.clone(),
+            toolbox: around.toolbox.clone(),
+            papers: around.papers(),
+            folder: around.grounds.folder.clone(),
             homes,
-            tools_url: format!("{workspace_url}/mcp"),
+            tools_url: format!("{}/mcp", around.workspace_url),
         })))
     }))
 }

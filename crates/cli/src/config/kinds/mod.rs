@@ -6,7 +6,7 @@ mod model;
 
 use std::sync::Arc;
 
-use countersign_agent::{Agent, Commands};
+use countersign_agent::{Agent, Commands, Papers};
 use countersign_core::Limits;
 use countersign_gateway::Secrets;
 use countersign_tools::{Grounds, Toolbox};
@@ -35,6 +35,17 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) limits: &'a Limits,
     /// The workspace's routes, as a process on this machine reaches them: `http://127.0.0.1:8787/w/acme`.
     pub(crate) workspace_url: &'a str,
+}
+
+impl Surroundings<'_> {
+    fn papers(&self) -> Papers {
+        let (grounds, secrets) = (self.grounds, Arc::clone(self.secrets));
+        Papers {
+            instructions: grounds.instructions.clone().unwrap_or_else(|| grounds.folder.join("AGENTS.md")),
+            notes: grounds.notes.clone(),
+            scrub: Box::new(move |text| secrets.scrub(text)),
+        }
+    }
 }
 
 pub(crate) type Build = Box<dyn FnOnce(Surroundings) -> anyhow::Result<Box<dyn Agent>>>;

@@ -1,13 +1,11 @@
 //! `kind = "model"`.
 
-use std::sync::Arc;
-
-use countersign_agent::{ModelAgent, Papers};
+use countersign_agent::ModelAgent;
 use countersign_llm::Api;
 use serde::Deserialize;
 use toml::{Spanned, de::DeTable};
 
-use super::{Build, Mistake, Reading, Surroundings, own_keys};
+use super::{Build, Mistake, Reading, own_keys};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,13 +22,7 @@ pub(super) fn read(keys: Spanned<DeTable>, reading: &Reading) -> Result<Build, M
         able.ok_or_else(|| Mistake::at(&name, "this model's API cannot transcribe", r#"name one with api = "openai""#))
     });
     let transcriber = transcriber.transpose()?;
-    Ok(Box::new(move |Surroundings { grounds, secrets, limits, .. }| {
-        let secrets = Arc::clone(secrets);
-        let papers = Papers {
-            instructions: grounds.instructions.clone().unwrap_or_else(|| grounds.folder.join("AGENTS.md")),
-            notes: grounds.notes.clone(),
-            scrub: Box::new(move |text| secrets.scrub(text)),
-        };
-        Ok(Box::new(ModelAgent::new(model, transcriber, papers, limits.calls_per_turn)))
+    Ok(Box::new(move |around| {
+        Ok(Box::new(ModelAgent::new(model, transcriber, around.papers(), around.limits.calls_per_turn)))
     }))
 }

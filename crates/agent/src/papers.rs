@@ -1,4 +1,4 @@
-//! The system prompt.
+//! The instructions and notes that an agent is briefed with.
 
 use std::{
     fmt,
@@ -22,7 +22,7 @@ pub struct Papers {
 }
 
 impl Papers {
-    pub(super) fn briefing(&self, turn: &Turn) -> String {
+    pub(crate) fn briefing(&self, turn: &Turn) -> String {
         let mut parts = vec![framing::briefing(turn)];
         let instructions = self.read(&self.instructions);
         if !instructions.trim().is_empty() {
