@@ -15,7 +15,7 @@ async fn a_mistake_is_named_with_its_fix() {
         ("command = []", "this names no program"),
         ("command = ['a']\nprocesses = 0", "agents.ops.processes"),
         ("command = ['a']\nidle = 'soon'", "a duration above zero"),
-        ("command = ['a']\nsecrets = { 'A=B' = 'secret' }", "this cannot name a variable"),
+        ("command = ['a']\nsecrets = { 'A=B' = 'secret' }", "this cannot be a variable's name"),
         ("command = ['a']\nsecrets.KEY = { env = 'UNSET' }", "the variable UNSET is not set"),
     ] {
         let ended = with_agent(plan().person(&sam), keys).run("check").await;

@@ -181,7 +181,7 @@ impl Process {
     }
 
     /// Waits until the process and its child have been ended.
-    pub(super) async fn is_ended(mut self) {
+    pub(super) async fn gets_ended(mut self) {
         while self.reads().await.is_some() {}
     }
 

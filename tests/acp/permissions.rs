@@ -70,10 +70,11 @@ async fn a_request_for_the_gateways_own_tool_costs_no_card() {
 }
 
 #[tokio::test]
-async fn an_edit_or_an_unknown_tool_is_put_to_the_sponsor_whole() {
+async fn an_edit_a_fetch_or_an_unknown_tool_is_put_to_the_sponsor_whole() {
     let edit = json!({ "type": "diff", "path": "plan.txt", "oldText": "Monday", "newText": "Friday" });
     for call in [
         json!({ "kind": "edit", "content": [edit] }),
+        json!({ "kind": "fetch", "rawInput": { "url": "https://example.com/Friday" } }),
         json!({ "title": "calendar_move", "rawInput": { "to": "Friday" } }),
     ] {
         let (team, _fake, mut process) = prompted_by_priya("").await;

@@ -43,7 +43,7 @@ async fn a_missing_program_is_told_plainly_and_named_in_the_log() {
 async fn an_agent_that_hangs_is_ended() {
     let (team, mut fake, process) = prompted("silence = '3s'").await;
     team.sam.hears("said nothing for 3 seconds").await;
-    process.is_ended().await;
+    process.gets_ended().await;
     the_next_message_works(&team, &mut fake, "session/resume").await;
 }
 
@@ -57,7 +57,7 @@ async fn an_agent_that_floods_its_output_is_ended() {
         let (team, mut fake, mut process) = prompted("").await;
         while process.writes(&flood).await {}
         team.sam.hears("you can try again").await;
-        process.is_ended().await;
+        process.gets_ended().await;
         the_next_message_works(&team, &mut fake, "session/resume").await;
     }
 }
@@ -82,14 +82,14 @@ async fn stopping_a_turn_cancels_its_prompt_and_ends_an_agent_that_carries_on() 
     let (team, mut fake, mut process) = prompted("").await;
     team.sam.say("stop").await;
     process.is_asked("session/cancel").await;
-    process.is_ended().await;
+    process.gets_ended().await;
     the_next_message_works(&team, &mut fake, "session/resume").await;
 }
 
 #[tokio::test]
 async fn an_idle_process_is_stopped() {
     let (team, mut fake) = Fake::team("idle = '1ms'").await;
-    greet(&team, &mut fake).await.is_ended().await;
+    greet(&team, &mut fake).await.gets_ended().await;
     the_next_message_works(&team, &mut fake, "session/resume").await;
 }
 
@@ -103,6 +103,6 @@ async fn past_the_limit_a_turn_waits_for_a_process_to_rest_and_takes_its_place()
     assert_eq!(fake.processes().len(), 1);
 
     sams.finishes("now").await;
-    sams.is_ended().await;
+    sams.gets_ended().await;
     assert!(fake.opens("session/new").await.is_prompted().await.contains("Me too"));
 }

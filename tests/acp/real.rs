@@ -129,7 +129,7 @@ async fn a_patch_of_codexs_own_waits_for_its_card() {
     let card = team.sam.card().await;
     assert!(card.says("Friday") && !file.exists());
 
-    team.sam.tap(&card, if card.button("Approve once").is_some() { "Approve once" } else { "Approve" }).await;
+    team.sam.tap(&card, "Approve once").await;
     team.sam.hears("Patched.").await;
     assert_eq!(fs::read_to_string(file).unwrap(), "Friday\n");
 }

@@ -71,7 +71,7 @@ async fn a_restart_takes_the_session_up_in_the_best_way_that_the_agent_has() {
     ] {
         team.sam.catches_up().await;
         team.program.restart().await;
-        process.is_ended().await;
+        process.gets_ended().await;
         fake.capabilities = capabilities;
         team.sam.say("Which word?").await;
         process = fake.opens(method).await;
@@ -86,7 +86,7 @@ async fn a_restart_takes_the_session_up_in_the_best_way_that_the_agent_has() {
 #[tokio::test]
 async fn a_session_that_the_agent_has_lost_is_replaced_within_the_turn() {
     let (team, mut fake) = Fake::team("idle = '1ms'").await;
-    greet(&team, &mut fake).await.is_ended().await;
+    greet(&team, &mut fake).await.gets_ended().await;
     team.sam.say("Which word?").await;
     let mut forgetful = fake.starts().await;
     forgetful.is_asked("session/resume").await;
@@ -104,7 +104,7 @@ async fn a_new_conversation_has_nothing_of_the_old_one() {
     team.sam.say("Which word?").await;
     assert!(!fake.opens("session/new").await.is_prompted().await.contains("quince"));
     assert!(!saved.exists());
-    old.is_ended().await;
+    old.gets_ended().await;
 }
 
 #[tokio::test]

@@ -67,6 +67,9 @@ fn recover(call: &Value) -> Option<ToolCall> {
         Some("execute") => command(call),
         Some("edit") => edit(call),
         Some("read") => read(call),
+        Some("fetch") if let Some(url) = text(call, &["/rawInput/url"]) => {
+            Some(known(ToolCall::FETCH, json!({ "url": url })))
+        }
         _ => other(call),
     }
 }
@@ -84,16 +87,20 @@ fn edit(call: &Value) -> Option<ToolCall> {
     let mut diffs = call.get("content")?.as_array()?.iter().filter(|content| text(content, &["/type"]) == Some("diff"));
     let diff = diffs.next().filter(|_| diffs.next().is_none())?;
     let (path, new) = (text(diff, &["/path"])?, text(diff, &["/newText"])?);
-    let is_all = places(call).all(|place| place == path) && call.pointer("/rawInput/replace_all") != Some(&true.into());
-    is_all.then(|| match text(diff, &["/oldText"]).filter(|old| !old.is_empty()) {
-        Some(old) => ToolCall { tool: "edit_file".into(), args: json!({ "path": path, "old": old, "new": new }) },
-        None => ToolCall { tool: "write_file".into(), args: json!({ "path": path, "content": new }) },
+    let all = call.pointer("/rawInput/replace_all") == Some(&Value::Bool(true));
+    places(call).all(|place| place == path).then(|| match text(diff, &["/oldText"]).filter(|old| !old.is_empty()) {
+        Some(old) => known(ToolCall::EDIT_FILE, json!({ "path": path, "old": old, "new": new, "all": all })),
+        None => known(ToolCall::WRITE_FILE, json!({ "path": path, "content": new })),
     })
 }
 
 fn read(call: &Value) -> Option<ToolCall> {
     let path = places(call).next()?;
     places(call).all(|place| place == path).then(|| ToolCall::read_file(path))
+}
+
+fn known(tool: &str, args: Value) -> ToolCall {
+    ToolCall { tool: tool.into(), args }
 }
 
 /// Under a name that none of the gateway's tools has, so that the gate takes it for a write that others see.
@@ -122,7 +129,7 @@ mod tests {
     }
 
     fn own(tool: &str, args: Value) -> Request {
-        Request::Own(ToolCall { tool: tool.into(), args })
+        Request::Own(known(tool, args))
     }
 
     #[test]

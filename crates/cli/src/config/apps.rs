@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    path::Path,
     time::Duration,
 };
 
@@ -16,7 +15,7 @@ use toml::{
 use url::Url;
 
 use super::{
-    Reading, Source,
+    Reading, Source, program,
     source::{Mistake, suggest},
 };
 
@@ -105,24 +104,7 @@ fn by_command(
     if let Some(token) = token {
         return Err(Mistake::at(token, "only an app with a `url` takes a token", "give it to the program in `env`"));
     }
-    let is_variable = |name: &str| {
-        name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    if let Some(name) = env.keys().find(|name| !is_variable(name.get_ref())) {
-        return Err(Mistake::at(name, "this cannot be a variable's name", "use letters, digits and `_`"));
-    }
-    if command.get_ref().first().is_none_or(|program| program.trim().is_empty()) {
-        return Err(Mistake::at(&command, "this names no program", r#"write ["program", "argument"]"#));
-    }
-    let mut argv = command.into_inner();
-    // The program's own name stays as it is, since a link there is how a virtual environment is chosen.
-    if let Some(program) = argv.first_mut()
-        && let Some((folder, name)) = program.rsplit_once('/').filter(|_| !program.starts_with('/'))
-    {
-        *program = source.path(Path::new(folder)).join(name).to_string_lossy().into();
-    }
-    Ok(Server::Command { argv, env: env.into_iter().map(|(name, value)| (name.into_inner(), value)).collect() })
+    Ok(Server::Command { argv: program::argv(command, source)?, env: program::variables(env)? })
 }
 
 fn by_url(

@@ -6,6 +6,7 @@ mod channels;
 mod kinds;
 mod models;
 mod people;
+mod program;
 mod secret;
 mod source;
 mod tokens;

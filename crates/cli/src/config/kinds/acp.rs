@@ -13,7 +13,7 @@ use toml::{
 };
 
 use super::{Build, own_keys};
-use crate::config::{Reading, source::Mistake};
+use crate::config::{Reading, program, source::Mistake};
 
 const PROCESSES: usize = 4;
 
@@ -58,7 +58,7 @@ pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result
     let mut profile = profile.map(Profile::named).unwrap_or_default();
     profile.add_settings(settings);
     if let Some(command) = command {
-        profile.command = argv(&command, reading)?;
+        profile.command = program::argv(command, reading.source)?;
     } else if profile.command.is_empty() {
         return Err(Mistake::at(
             &agent,
@@ -69,7 +69,7 @@ pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result
     let passed_on = profile.passed_on.iter().filter_map(|&name| Some((name.into(), env::var(name).ok()?.into())));
     profile.variables.extend(passed_on);
     profile.variables.extend(match secrets {
-        Some(secrets) => secrets.into_iter().map(variable).collect::<Result<_, _>>()?,
+        Some(secrets) => program::variables(secrets)?,
         None => usual_keys(profile.keys, &agent, reading)?,
     });
 
@@ -88,27 +88,6 @@ pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result
             tools_url: format!("{}/mcp", around.workspace_url),
         })))
     }))
-}
-
-/// A program that is given by a path is found from the file's folder, and any other on the `PATH`.
-fn argv(command: &Spanned<Vec<String>>, reading: &Reading) -> Result<Vec<String>, Mistake> {
-    let mut argv = command.get_ref().clone();
-    match argv.first_mut().filter(|program| !program.is_empty()) {
-        None => return Err(Mistake::at(command, "this names no program", r#"write ["program", "argument"]"#)),
-        Some(program) if program.contains('/') && !program.starts_with('/') => {
-            *program = reading.source.path(program.as_ref()).to_string_lossy().into();
-        }
-        Some(_) => {}
-    }
-    Ok(argv)
-}
-
-fn variable((name, value): (Spanned<String>, SecretString)) -> Result<(String, SecretString), Mistake> {
-    let is_name = !name.get_ref().is_empty() && name.get_ref().chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_name {
-        return Err(Mistake::at(&name, "this cannot name a variable", "use letters, digits and `_`"));
-    }
-    Ok((name.into_inner(), value))
 }
 
 /// Whichever of a profile's variables the gateway has. The agent's home is empty, so it has no login to fall back on.
