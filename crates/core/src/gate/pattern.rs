@@ -17,6 +17,8 @@ pub enum BadPattern {
     NotSimple,
     #[error("a star stands for whole arguments, so put a space on each side of it, as in \"git log *\"")]
     StarInWord,
+    #[error("a star stands for any arguments even in quotes; to allow a literal one, answer its card with \"always\"")]
+    QuotedStar,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,7 +87,14 @@ impl FromStr for Pattern {
     fn from_str(written: &str) -> Result<Self, BadPattern> {
         let parsed = Words::parse(written)?;
         let star_in_word = parsed.words.iter().any(|word| word != ANY_ARGUMENTS && word.contains('*'));
-        if star_in_word { Err(BadPattern::StarInWord) } else { Ok(Self(parsed)) }
+        let bare_stars = written.split_whitespace().filter(|word| *word == ANY_ARGUMENTS).count();
+        if star_in_word {
+            Err(BadPattern::StarInWord)
+        } else if bare_stars < written.matches('*').count() {
+            Err(BadPattern::QuotedStar)
+        } else {
+            Ok(Self(parsed))
+        }
     }
 }
 
@@ -198,6 +207,7 @@ mod tests {
             ("* -h", BadPattern::NoProgram),
             (" ", BadPattern::NoProgram),
             ("cat logs/*", BadPattern::StarInWord),
+            ("find . -name '*'", BadPattern::QuotedStar),
             ("df * | head", BadPattern::NotSimple),
             ("A=1 df", BadPattern::NotSimple),
             ("echo 'a", BadPattern::OpenQuote),
