@@ -55,7 +55,9 @@ async fn the_routes_take_only_the_admin_token_and_queries_that_they_understand()
             assert_eq!(team.program.get(path, token).await.status, 401, "{path}");
         }
     }
-    for query in ["?outcom=approved", "?limit=0", "?since=yesterday", "/verify?head=abc"] {
+    for query in
+        ["?outcom=approved", "?outcome=denied", "?event=clsed", "?limit=0", "?since=yesterday", "/verify?head=abc"]
+    {
         assert_eq!(get(&team, query).await.status, 400, "{query}");
     }
 }

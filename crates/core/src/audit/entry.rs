@@ -1,7 +1,7 @@
 //! What gets recorded.
 
 use countersign_types::{Action, AgentName, Chat, Identity, Outcome, PersonId};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
@@ -12,9 +12,9 @@ use crate::{
 };
 
 /// What a record is about.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
+pub enum Kind {
     #[default]
     Configured,
     Decided,

@@ -13,8 +13,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::entry::{Entry, Kind};
+pub(crate) use self::entry::Entry;
 pub use self::{
+    entry::Kind,
     query::{Filter, Page, page},
     verify::{Verification, Verifier},
 };

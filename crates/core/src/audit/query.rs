@@ -2,10 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use countersign_types::Outcome;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{ENDS, Ends, LOG, Record};
+use super::{ENDS, Ends, Kind, LOG, Record};
 use crate::Records;
 
 /// The most records that one page looks at, so that reading never holds up chat.
@@ -22,30 +24,27 @@ pub struct Filter {
     pub limit: Option<NonZeroUsize>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
-    pub event: Option<String>,
+    pub event: Option<Kind>,
     pub request: Option<String>,
     pub question: Option<String>,
     pub agent: Option<String>,
     pub person: Option<String>,
-    pub outcome: Option<String>,
+    pub outcome: Option<Outcome>,
 }
 
 impl Filter {
     fn admits(&self, record: &Record) -> bool {
-        let Self { event, request, question, agent, person, outcome, .. } = self;
-        let has = |name: &str, wanted: &Option<String>| {
-            wanted.as_ref().is_none_or(|wanted| record.fields.get(name).is_some_and(|value| value == wanted))
-        };
-        let in_time =
-            self.since.is_none_or(|since| record.at >= since) && self.until.is_none_or(|until| record.at < until);
+        let has = |name: &str, wanted: Value| wanted.is_null() || record.fields.get(name) == Some(&wanted);
         // An id is recorded without its `#`, and people copy it from a card.
-        let question = &question.as_ref().map(|id| id.trim_start_matches('#').to_ascii_lowercase());
-        let names = ["event", "request", "question", "agent", "person", "outcome"];
-        in_time
-            && names
-                .iter()
-                .zip([event, request, question, agent, person, outcome])
-                .all(|(name, wanted)| has(name, wanted))
+        let question = self.question.as_ref().map(|id| id.trim_start_matches('#').to_ascii_lowercase());
+        self.since.is_none_or(|since| record.at >= since)
+            && self.until.is_none_or(|until| record.at < until)
+            && has("event", json!(self.event))
+            && has("request", json!(self.request))
+            && has("question", json!(question))
+            && has("agent", json!(self.agent))
+            && has("person", json!(self.person))
+            && has("outcome", json!(self.outcome))
     }
 }
 

@@ -150,7 +150,10 @@ impl Agent for Parrot {
 
 /// The audit records of one kind, as JSON.
 pub(crate) async fn audited(gateway: &Gateway, event: &str) -> Vec<serde_json::Value> {
-    let page = gateway.audit(Filter { event: Some(event.into()), ..Filter::default() }).await.unwrap();
+    let page = gateway
+        .audit(Filter { event: serde_json::from_value(event.into()).unwrap(), ..Filter::default() })
+        .await
+        .unwrap();
     page.records.iter().map(|record| serde_json::json!(record)).collect()
 }
 
