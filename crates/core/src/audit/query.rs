@@ -12,6 +12,8 @@ use crate::Records;
 
 /// The most records that one page looks at, so that reading never holds up chat.
 const PAGE_SCAN: usize = 1000;
+/// A page looks at no further chunk once it has read this much.
+const PAGE_BYTES: usize = 1 << 20;
 /// How many are read at once, since one record can hold a large action.
 const CHUNK: usize = 50;
 
@@ -62,6 +64,7 @@ pub fn page(records: &mut dyn Records, filter: &Filter) -> Page {
     let ends = ENDS.get(records, &()).unwrap_or_default();
     let mut found = Vec::new();
     let mut last = filter.after.unwrap_or(0);
+    let mut bytes = 0;
     'scan: for _ in 0..PAGE_SCAN / CHUNK {
         let chunk = LOG.starting_at(records, &last.saturating_add(1).to_be_bytes(), CHUNK);
         if chunk.is_empty() {
@@ -69,10 +72,14 @@ pub fn page(records: &mut dyn Records, filter: &Filter) -> Page {
         }
         for record in chunk {
             last = record.seq;
+            bytes += serde_json::to_vec(&record.fields).map_or(0, |json| json.len());
             found.extend(Some(record).filter(|record| filter.admits(record)));
             if filter.limit.is_some_and(|limit| found.len() == limit.get()) {
                 break 'scan;
             }
+        }
+        if bytes >= PAGE_BYTES {
+            break;
         }
     }
     Page { records: found, next: (last < ends.head.seq).then_some(last), ends }

@@ -114,6 +114,16 @@ fn pages_cover_the_log_once_whatever_their_size() {
 }
 
 #[test]
+fn large_actions_make_a_page_shorter() {
+    let mut team = Team::new();
+    for number in 0..30 {
+        team.attempt(ADA, &shell(&format!("echo {number} {}", "x".repeat(50_000)))).waits();
+    }
+    assert!(team.audit_page(&json!({})).next.is_some());
+    assert_eq!(team.recorded("asked").0.len(), 30);
+}
+
+#[test]
 fn an_export_can_be_checked_without_the_gateway() {
     let mut previous = json!(Digest::default());
     for record in approved_and_run().audit(json!({})).0 {
