@@ -46,6 +46,8 @@ CARD=$({curl} -d '{{"from":{{"id":"sam"}}}}'); printf '%s\n\n' "$CARD"
 {curl} -d '{{"from":{{"id":"sam"}},"text":"'"$(echo "$CARD" | grep -o '#[a-z0-9]* approve' | tail -n 1)"'"}}'
 {curl} -d '{{"from":{{"id":"priya"}},"wait_s":30}}'
 
+A card is given out once. To start over, send "/new" as Priya's text.
+
 For a real bot, set TELEGRAM_BOT_TOKEN, DISCORD_BOT_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, and start again.
 "#
         )

@@ -10,8 +10,9 @@ use crate::{Limits, people::Person};
 pub(crate) fn asked(sponsor: &Person, again: bool, to_sponsor: Reach, to_asker: Reach) -> Text {
     let opening = if again { "I have already asked " } else { "I have asked " };
     let seen = match to_sponsor {
-        Reach::AtOnce => ".",
-        Reach::Held => ", who will see it when they next write.",
+        // By the second time, they may have collected the card.
+        Reach::Held if !again => ", who will see it when they next write.",
+        Reach::Held | Reach::AtOnce => ".",
     };
     let outcome = match to_asker {
         Reach::AtOnce => " You will hear the outcome here.",

@@ -85,6 +85,14 @@ fn a_reply_only_sponsor_collects_the_card_and_has_a_day_from_then() {
 }
 
 #[test]
+fn asking_again_does_not_promise_a_card_that_was_already_collected() {
+    let mut team = held_card();
+    team.collect(ADA_ON_HOOK).card();
+    team.attempt(SAM, &shell("df -h")).waits();
+    assert!(!team.mail(SAM).only("already asked").text.contains("next write"));
+}
+
+#[test]
 fn a_collected_card_expires_and_the_sponsor_hears_of_it() {
     let mut team = held_card();
     team.collect(ADA_ON_HOOK).card();
