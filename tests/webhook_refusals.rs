@@ -25,6 +25,7 @@ async fn a_wrong_secret_is_401_and_a_wrong_address_404() {
     for (right, wrong, what) in [("/desk", "/dusk", "no such channel"), ("/acme/", "/other/", "no such workspace")] {
         assert_refused(&Hook::new(&hook.url.replace(right, wrong), &hook.secret).post(&body).await, 404, what);
     }
+    assert_refused(&team.program.get("/w/acme/hooks/desk", Some(&hook.secret)).await, 405, "that method");
     assert!(team.sam.catches_up().await.is_empty());
     assert_eq!(team.runs(), 0);
 }

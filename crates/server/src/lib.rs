@@ -23,6 +23,8 @@ use secrecy::SecretString;
 
 pub use crate::{connections::Connections, mcp::introduction};
 
+const WRONG_METHOD: &str = "this route does not take that method: the `Allow` header names those that it does";
+
 #[derive(Debug)]
 pub struct Server {
     pub workspaces: BTreeMap<String, Gateway>,
@@ -41,6 +43,7 @@ impl Server {
             .route("/w/{workspace}/v1/audit", get(audit::list))
             .route("/w/{workspace}/v1/audit/verify", get(audit::verify))
             .fallback(async || not_found("route"))
+            .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, WRONG_METHOD))
             .with_state(self)
     }
 

@@ -35,8 +35,7 @@ impl Source {
     }
 
     pub(super) fn read(path: &Path, given: &Path) -> anyhow::Result<Self> {
-        let text =
-            fs::read_to_string(path).with_context(|| format!("{} cannot be read as UTF-8 text", path.display()))?;
+        let text = fs::read_to_string(path).with_context(|| format!("{} cannot be read", path.display()))?;
         let workspace = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         ensure!(is_name(&workspace), "{} cannot name a workspace: {NAME_RULE}", path.display());
         let file =
