@@ -47,7 +47,8 @@ fn a_large_backlog_goes_out_over_several_responses_which_say_so() {
     for digit in ["1", "2", "3", "4", "5"] {
         owe_sam(&mut team, &digit.repeat(1 << 20));
     }
-    let mut collect = || team.collect(SAM_ON_HOOK).texts().iter().map(|text| text[..4].to_owned()).collect::<Vec<_>>();
+    let mut collect =
+        || team.collect(SAM_ON_HOOK).texts().iter().map(|text| text.split_at(4).0.to_owned()).collect::<Vec<_>>();
     assert_eq!(collect(), ["1111", "2222", "3333", "4444", "More"]);
     assert_eq!(collect(), ["5555"]);
     assert!(collect().is_empty());
