@@ -49,11 +49,11 @@ async fn a_providers_failure_is_told_plainly_and_logged_in_detail(api: Api) {
         ("reject", "rejected the request", 1),
         ("key", "did not accept this gateway's key", 1),
         ("cut", "not working just now", 1),
-        ("nothing", "", 1),
+        ("nothing", "without saying anything", 1),
     ] {
         let before = model.requests().len();
         let reply = exchange(&team.sam, trouble, told).await;
-        assert!(!reply.says("8841") && !reply.text.is_empty(), "{reply}");
+        assert!(!reply.says("8841"), "{reply}");
         assert_eq!(model.requests().len() - before, requests, "{trouble}");
         assert_usable(&team, &model).await;
     }
@@ -96,7 +96,9 @@ async fn what_overflows_the_window_leaves_the_conversation_usable(api: Api) {
 
     for words in [5000, 150_000] {
         exchange(&team.sam, &"word ".repeat(words), "more than the model can take in").await;
+        let before = model.requests().len();
         assert_usable(&team, &model).await;
+        assert!(!model.requests()[before].holds(&"word ".repeat(100)));
     }
 }
 

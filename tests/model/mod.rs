@@ -19,6 +19,7 @@ mod attachments;
 mod failures;
 mod history;
 mod privacy;
+mod provider;
 mod questions;
 mod setup;
 mod turns;

@@ -28,6 +28,16 @@ async fn the_notes_are_loaded_only_in_the_sponsors_direct_chat() {
 }
 
 #[tokio::test]
+async fn the_model_keeps_notes_that_outlive_the_conversation() {
+    let (team, model) = start(plan().toml("agents.ops.notes = 'notes.md'"), Api::Chat).await;
+    let note = json!({ "path": team.program.plan.path("notes.md"), "content": "Sam likes figs." });
+    exchange(&team.sam, &order("write_file", note), "Result").await;
+    team.sam.say("/new").await;
+    exchange(&team.sam, "hello", "Heard").await;
+    assert!(last(&model).system.contains("Sam likes figs.") && last(&model).messages.len() == 1);
+}
+
+#[tokio::test]
 async fn instructions_are_read_for_each_turn_and_never_through_a_link() {
     let (team, model) = start(plan(), Api::Chat).await;
     let plan = &team.program.plan;

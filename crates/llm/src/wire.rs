@@ -105,3 +105,37 @@ fn call(made: chat::ToolCall, tools: &[ToolSpec]) -> Call {
         signatures: made.thought_signatures,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spec(name: &str, schema: Value) -> ToolSpec {
+        ToolSpec { name: name.into(), description: String::new(), schema }
+    }
+
+    #[test]
+    fn a_tool_with_any_name_is_offered_under_a_plain_one_and_called_by_its_own() {
+        let long = "x".repeat(100);
+        let names = ["shell", "mail__a.b", "mail__a/b", "mail__a_b", "1st__été", &long, &format!("{long}y")];
+        let tools = names.map(|name| spec(name, json!({})));
+        for name in names {
+            let offered = tool_name(name).into_owned();
+            assert!(offered.len() <= NAME_BYTES && tool_name(&offered) == offered, "{offered}");
+            let made = chat::ToolCall {
+                call_id: "1".into(),
+                fn_name: offered,
+                fn_arguments: "".into(),
+                thought_signatures: None,
+            };
+            assert_eq!(call(made, &tools).asked, ToolCall { tool: name.into(), args: json!({}) });
+        }
+    }
+
+    #[test]
+    fn any_schema_is_offered_as_an_objects() {
+        for schema in [json!(true), json!({}), json!({ "type": "object", "oneOf": [{ "required": ["a"] }] })] {
+            assert_eq!(tool(&spec("search", schema)).schema, Some(json!({ "type": "object", "properties": {} })));
+        }
+    }
+}

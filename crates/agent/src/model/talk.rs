@@ -80,6 +80,11 @@ impl<'a> Talk<'a> {
                     }
                 }
                 Err(failure) => {
+                    if failure == Failure::Overflow {
+                        // What did not fit now would only crowd out the history later.
+                        window::clip(&mut self.news, window::STUB_BYTES);
+                        window::squeeze(&mut self.exchange, 0);
+                    }
                     self.reply.paragraph(&failure.to_string());
                     break failure.to_string();
                 }

@@ -6,8 +6,8 @@ use crate::framing;
 
 /// Enough for a long source file, and little enough that one result cannot crowd out the rest or cost too much.
 const RESULT_BYTES: usize = 64 * 1024;
-/// What is left of a result that has had to make room.
-const STUB_BYTES: usize = 400;
+/// What is left of a text that has had to make room.
+pub(super) const STUB_BYTES: usize = 400;
 
 /// One turn: what the model was told, and all that it did and said.
 pub(super) type Exchange = Vec<Message>;
