@@ -17,11 +17,13 @@ use slack_morphism::{
 const LABEL_LIMIT: usize = 75;
 const VALUE_LIMIT: usize = 2000;
 const URL_LIMIT: usize = 3000;
+/// Slack's reference says characters, but an edit counts bytes.
+const NOTIFICATION_BYTES: usize = 4000;
 
 pub(crate) struct BlockKit;
 
 impl Dialect for BlockKit {
-    /// A page is also the notification's text, of which an edit takes 4,000 characters.
+    /// Slack advises no more than 4,000 characters in a message.
     fn limits(&self) -> Limits {
         Limits { units: 4000, marks: 100, pages: 3, buttons: 25, file_bytes: 1_000_000_000 }
     }
@@ -52,7 +54,17 @@ pub(super) fn content(page: &Page, tag: String, finish: Finish) -> SlackMessageC
     if !page.buttons.is_empty() {
         blocks.push(SlackActionsBlock::new(page.buttons.iter().enumerate().map(button).collect()).into());
     }
-    SlackMessageContent::new().with_text(escaped(&page.text())).with_blocks(blocks)
+    SlackMessageContent::new().with_text(notification(page)).with_blocks(blocks)
+}
+
+/// As much of the page as fits, ending on a whole character or entity. The blocks show all of it.
+fn notification(page: &Page) -> String {
+    let mut text = escaped(&page.text());
+    text.truncate(text.floor_char_boundary(NOTIFICATION_BYTES));
+    if let Some(last_entity) = text.rfind('&').filter(|&start| text.rfind(';') < Some(start)) {
+        text.truncate(last_entity);
+    }
+    text
 }
 
 fn add(elements: &mut Vec<SlackRichTextElement>, block: &Block, finish: Finish) {

@@ -50,6 +50,16 @@ async fn refused_blocks_are_sent_again_as_plain_text() {
 }
 
 #[tokio::test]
+async fn a_long_message_in_a_script_of_wide_characters_can_be_edited() {
+    let (_slack, rig) = connected(SlackEmulator::socket_mode).await;
+    let (_, direct) = rig.person("Priya");
+    let replaces = rig.reply(&direct, "draft").await.pop();
+    let answer = "承認".repeat(1500);
+    rig.sent(&Delivery { replaces, ..rig.delivery(&direct, Content::Markdown(answer.clone())) }).await;
+    assert_eq!(rig.shown(&direct), [answer]);
+}
+
+#[tokio::test]
 async fn a_rejection_says_what_to_do() {
     let (slack, rig) = connected(SlackEmulator::socket_mode).await;
     let room = slack.room("ops", &[]);

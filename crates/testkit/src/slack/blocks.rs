@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::api::{Call, Refusal};
 use crate::{Look, Ping, SeenButton, Style};
 
-const LONGEST_TEXT: usize = 4000;
+const MOST_TEXT_BYTES: usize = 4000;
 const MOST_BLOCKS: usize = 50;
 const MOST_TEXT_IN_BLOCKS: usize = 12_000;
 const MOST_BUTTONS: usize = 25;
@@ -21,8 +21,8 @@ const LONGEST_URL: usize = 3000;
 
 pub(super) fn look(call: &Call, unfurls: bool) -> Result<Look, Refusal> {
     let (text, mut look) = (call.text("text").unwrap_or_default(), Look::default());
-    if utf16_len(text) > LONGEST_TEXT {
-        return Err(Refusal::mistake("msg_too_long", format!("the text has {} units", utf16_len(text))));
+    if text.len() > MOST_TEXT_BYTES {
+        return Err(Refusal::mistake("msg_too_long", format!("the text has {} bytes", text.len())));
     }
     match call.arguments.get("blocks") {
         Some(blocks) => draw(blocks, &mut look).map_err(|what| Refusal::mistake("invalid_blocks", what))?,
