@@ -82,14 +82,15 @@ fn run(text: &str, style: &Style) -> String {
     if words.is_empty() {
         return text.into();
     }
+    let escaped = escape(words, style);
     let body = match style.link.as_deref() {
-        None => escape(words, style),
+        None => escaped,
         Some(link) if link.trim_end_matches('/') == words.trim_end_matches('/') => {
             format!("<{}>", address(link, style))
         }
-        // Discord does not let one address stand for another.
-        Some(link) if words.contains("://") => format!("{} (<{}>)", escape(words, style), address(link, style)),
-        Some(link) => format!("[{}](<{}>)", escape(words, style), address(link, style)),
+        // A label cannot hold an address, and shows the backslash of an escape.
+        Some(link) if escaped != words => format!("{escaped} (<{}>)", address(link, style)),
+        Some(link) => format!("[{words}](<{}>)", address(link, style)),
     };
     let marks = [(style.italic, "*"), (style.bold, "**"), (style.strike, "~~")];
     let styled = marks.iter().filter(|(is_set, _)| *is_set).fold(body, |body, (_, mark)| format!("{mark}{body}{mark}"));

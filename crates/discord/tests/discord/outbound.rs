@@ -149,6 +149,14 @@ async fn neighbouring_styles_and_addresses_come_out_as_written() {
 }
 
 #[tokio::test]
+async fn a_label_that_needs_escapes_stands_beside_its_address() {
+    let (_discord, rig) = connected().await;
+    let (_, direct) = rig.person("Priya");
+    rig.reply(&direct, "[the plan](https://a.example/p) and [read_file](https://a.example/f)").await;
+    assert_eq!(rig.shown(&direct), ["the plan and read_file (https://a.example/f)"]);
+}
+
+#[tokio::test]
 async fn the_gateways_own_words_are_never_taken_for_markup() {
     const PARTS: &[&str] = &[
         "*",

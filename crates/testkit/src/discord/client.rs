@@ -113,7 +113,8 @@ fn link<'a>(look: &mut Look, source: &'a str) -> Option<&'a str> {
     let address = Some(bracketed.unwrap_or(target)).filter(|address| is_address(address))?;
     look.previews.extend(bracketed.is_none().then(|| address.into()));
     styled(look, Some(Style::Link(address.into())), |look| match label {
-        Some(label) => draw_into(look, label),
+        // In a label a backslash escapes nothing, and is shown.
+        Some(label) => draw_into(look, &label.replace('\\', r"\\")),
         None => look.text.push_str(address),
     });
     Some(rest)
