@@ -76,8 +76,8 @@ async fn can_view(rest: &Rest, room: ChannelId, thread: Option<ChannelId>, user_
         return Err(Failure::Impossible("a thread was named as a room".into()));
     }
     let guild_id = room.guild_id;
-    let (server, member) = tokio::try_join!(
-        rest.get::<PartialGuild>(Route::Guild { guild_id }),
+    let (Pruned(server), member) = tokio::try_join!(
+        rest.get::<Pruned<PartialGuild>>(Route::Guild { guild_id }),
         member::<Pruned<Member>>(rest, guild_id, user_id),
     )?;
     let Some(Pruned(member)) = member else { return Ok(false) };

@@ -19,6 +19,7 @@ const UNREAD: &[&str] = &[
     "banner",
     "collectibles",
     "components",
+    "default_reaction_emoji",
     "interaction",
     "interaction_metadata",
     "member",
@@ -29,16 +30,20 @@ const UNREAD: &[&str] = &[
     "thread",
     "waveform",
 ];
+/// The same, for lists that the models insist on having.
+const UNREAD_LISTS: &[&str] = &["embeds", "emojis", "stickers"];
 
 fn prune(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(prune),
         Value::Object(fields) => {
             fields.retain(|name, _| !UNREAD.contains(&name.as_str()));
-            if let Some(Value::Array(embeds)) = fields.get_mut("embeds") {
-                embeds.clear();
+            for (name, field) in fields {
+                match field {
+                    Value::Array(items) if UNREAD_LISTS.contains(&name.as_str()) => items.clear(),
+                    _ => prune(field),
+                }
             }
-            fields.values_mut().for_each(prune);
         }
         _ => {}
     }

@@ -50,13 +50,17 @@ pub(super) fn server() -> Value {
          widget_channel_id max_presences vanity_url_code rules_channel_id safety_alerts_channel_id \
          public_updates_channel_id incidents_data",
     );
+    let sticker_without_format = json!({
+        "id": "3", "name": "wave", "tags": "wave", "type": 2, "format_type": null, "description": null,
+        "available": true, "guild_id": SERVER.to_string(),
+    });
     let server = json!({
         "id": SERVER.to_string(), "name": "Acme", "features": [], "owner_id": "1", "region": "deprecated",
         "afk_timeout": 300, "system_channel_flags": 0, "widget_enabled": false, "verification_level": 0,
         "roles": roles(), "default_message_notifications": 0, "mfa_level": 0, "explicit_content_filter": 0,
         "max_members": 500_000, "max_stage_video_channel_users": 50, "max_video_channel_users": 25, "premium_tier": 0,
         "premium_subscription_count": 0, "preferred_locale": "en-US", "premium_progress_bar_enabled": false,
-        "nsfw": false, "nsfw_level": 0, "emojis": [], "stickers": [],
+        "nsfw": false, "nsfw_level": 0, "emojis": [], "stickers": [sticker_without_format],
     });
     merged(server, unset)
 }
@@ -104,6 +108,7 @@ impl World {
                 json!({
                     "type": if self.voice_rooms.contains(&id) { 2 } else { 0 }, "guild_id": server, "name": name,
                     "position": 0, "parent_id": "2", "permission_overwrites": overwrites,
+                    "default_reaction_emoji": nulls("emoji_id emoji_name"),
                 })
             }
             Kind::Thread { room, archived, locked, invited } => json!({
