@@ -124,6 +124,21 @@ async fn an_outcome_that_a_waiting_turn_collects_starts_no_other() {
 }
 
 #[tokio::test]
+async fn extra_arguments_open_no_unshared_file_and_no_withheld_tool() {
+    let (mut service, team) = Service::with_team("tools = ['read_file']").await;
+    team.priya.say("Have a look").await;
+    let turn = service.turn().await;
+    for (tool, args, expected) in [
+        ("read_file", json!({ "path": "plan.txt", "extra": 1 }), "your role does not let you"),
+        ("shell", json!({ "command": "ls", "extra": 1 }), "has not been given"),
+        ("read_file", json!({ "path": "shared/menu.txt", "extra": 1 }), "has been asked"),
+    ] {
+        let (_, reason) = check(&team.program, turn.token(), &json!({ "tool": tool, "args": args })).await;
+        assert!(reason.contains(expected), "{reason}");
+    }
+}
+
+#[tokio::test]
 async fn a_turn_holds_the_room_the_files_and_whether_to_start_afresh() {
     let (mut service, team) = Service::with_team("api_url = 'https://gateway.example/w/acme/'").await;
     let room = team.sam.line.room("ops", &[&team.sam, &team.priya]);

@@ -1,11 +1,10 @@
 //! What an outside agent's tool takes beyond the built-in one that it resembles, such as a switch to leave its sandbox.
 
-use countersign_tools::Toolbox;
 use countersign_types::{Action, Described, Effect, ToolCall};
 use serde_json::{Value, json};
 
 pub(crate) fn take(call: &mut ToolCall) -> Option<Value> {
-    call.args.as_object_mut().filter(|_| Toolbox::BUILT_IN.contains(&call.tool.as_str()))?.remove("extra")
+    call.args.as_object_mut().filter(|_| ToolCall::BUILT_IN.contains(&call.tool.as_str()))?.remove("extra")
 }
 
 /// The guard still sees what the plain call names. But nobody has classified the rest, so a person confirms the whole.

@@ -80,17 +80,6 @@ impl Toolbox {
         launch::start(Arc::clone(&self.0), program, Watch::Throughout).await
     }
 
-    /// The names of the tools that are built in.
-    pub const BUILT_IN: &[&str] = &[
-        ToolCall::SHELL,
-        ToolCall::READ_FILE,
-        ToolCall::WRITE_FILE,
-        ToolCall::EDIT_FILE,
-        ToolCall::LIST_FILES,
-        ToolCall::SEARCH_FILES,
-        ToolCall::FETCH,
-    ];
-
     /// Every tool here, as a model is offered it. It starts the apps, and leaves out those that are slow to come up.
     pub async fn specs(&self) -> Vec<ToolSpec> {
         specs::built_in().into_iter().chain(self.0.apps.specs(&self.0).await).collect()
@@ -123,7 +112,7 @@ impl Toolbox {
         let described = match call.tool.as_str() {
             ToolCall::SHELL => tools.describe_shell(view, &ShellArgs::of(&call.args)?, tools.sandbox.level()?.name()),
             ToolCall::FETCH => fetch::describe(&call.args, tools.reach),
-            tool if Self::BUILT_IN.contains(&tool) => files::describe(view, &tools.layout.start(), call),
+            tool if ToolCall::BUILT_IN.contains(&tool) => files::describe(view, &tools.layout.start(), call),
             _ => tools.check_size(call.args.to_string().len()).and_then(|()| tools.apps.describe(view, call)),
         };
         described.and_then(|described| tools.bounded(described))

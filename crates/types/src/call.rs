@@ -25,6 +25,16 @@ impl ToolCall {
     pub const FETCH: &str = "fetch";
     pub const SEND_MESSAGE: &str = "send_message";
     pub const ASK_PRIMARY: &str = "ask_primary";
+    /// The names of the tools that work on files, the shell and the web.
+    pub const BUILT_IN: &[&str] = &[
+        Self::SHELL,
+        Self::READ_FILE,
+        Self::WRITE_FILE,
+        Self::EDIT_FILE,
+        Self::LIST_FILES,
+        Self::SEARCH_FILES,
+        Self::FETCH,
+    ];
 
     pub fn shell(command: &str) -> Self {
         Self { tool: Self::SHELL.into(), args: json!({ "command": command }) }

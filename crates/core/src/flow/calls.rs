@@ -118,7 +118,7 @@ impl Workspace {
         let ruling = gate::decide(&Facts {
             agent,
             // An outside agent has tools of its own, each of whose calls goes to a person.
-            has_tool: agent.has_tool(&call.tool) || runs_outside && described.effect == Effect::Visible,
+            has_tool: agent.has_tool(&call.tool) || runs_outside && !ToolCall::BUILT_IN.contains(&call.tool.as_str()),
             described: &described,
             role: calling.speaker.role,
             clearance: self.clearance(conversation),

@@ -1,8 +1,8 @@
 //! What is refused outright. No rule or grant opens it, and no question is raised about it.
 
-use countersign_types::{Access, Action, Clearance, Touch, Zone};
+use countersign_types::{Access, Action, Clearance, ToolCall, Touch, Zone};
 
-use super::{DenyPattern, Facts, pattern::program_name, role_covers};
+use super::{DenyPattern, Facts, pattern::program_name, role_may_read};
 
 #[derive(Debug)]
 pub(crate) enum Forbidden {
@@ -23,10 +23,7 @@ pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
     if let Some(touch) = described.touches.iter().find(|touch| is_off_limits(touch, facts.clearance)) {
         return Some(Forbidden::Place(touch.zone));
     }
-    if matches!(described.action, Action::Read { .. } | Action::List { .. } | Action::Search { .. })
-        && !facts.clearance.sponsor
-        && !role_covers(facts)
-    {
+    if reads_files(&described.action) && !facts.clearance.sponsor && !role_may_read(facts) {
         return Some(Forbidden::Unshared);
     }
     let parts = described.shell.as_ref().map_or(&[][..], |shell| &shell.parts);
@@ -35,6 +32,16 @@ pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
     }
     let denied = facts.agent.deny.iter().find(|pattern| parts.iter().any(|words| pattern.matches(words)));
     denied.cloned().map(Forbidden::Denied)
+}
+
+/// An outside agent's read that has extra arguments is known only by its tool's name.
+fn reads_files(action: &Action) -> bool {
+    match action {
+        Action::Other { tool, .. } => {
+            [ToolCall::READ_FILE, ToolCall::LIST_FILES, ToolCall::SEARCH_FILES].contains(&tool.as_str())
+        }
+        _ => matches!(action, Action::Read { .. } | Action::List { .. } | Action::Search { .. }),
+    }
 }
 
 fn is_off_limits(touch: &Touch, clearance: Clearance) -> bool {

@@ -102,12 +102,13 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
 /// A role covers only reading: a guest's own attachments and, for a teammate, the shared paths too.
 /// It covers no command, however plainly that only reads.
 fn role_covers(facts: &Facts) -> bool {
-    let Described { effect, touches, shell, .. } = facts.described;
+    facts.described.effect == Effect::Read && facts.described.shell.is_none() && role_may_read(facts)
+}
+
+fn role_may_read(facts: &Facts) -> bool {
+    let touches = &facts.described.touches;
     let open_to_role = |zone| zone == Zone::Attachments || zone == Zone::Shared && facts.role == Role::Teammate;
-    *effect == Effect::Read
-        && shell.is_none()
-        && !touches.is_empty()
-        && touches.iter().all(|touch| open_to_role(touch.zone))
+    !touches.is_empty() && touches.iter().all(|touch| open_to_role(touch.zone))
 }
 
 impl Ruling {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use countersign_tools::{SandboxChoice, ToolError, Toolbox};
-use countersign_types::{Action, Effect};
+use countersign_tools::{SandboxChoice, ToolError};
+use countersign_types::{Action, Effect, ToolCall};
 use serde_json::{Map, Value, json};
 
 use crate::site::Site;
@@ -12,7 +12,7 @@ use crate::site::Site;
 async fn each_tool_takes_what_its_schema_offers_and_gives_an_action_of_its_own() {
     let site = Site::new(SandboxChoice::Off);
     let specs = site.toolbox.specs().await;
-    assert_eq!(specs.iter().map(|spec| &*spec.name).collect::<Vec<_>>(), Toolbox::BUILT_IN);
+    assert_eq!(specs.iter().map(|spec| &*spec.name).collect::<Vec<_>>(), ToolCall::BUILT_IN);
     let mut actions = HashSet::new();
     for spec in specs {
         let example = |(name, schema): (&String, &Value)| match schema["type"].as_str().unwrap() {
