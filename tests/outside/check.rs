@@ -38,6 +38,16 @@ async fn a_denial_comes_with_its_reason_and_holds() {
 }
 
 #[tokio::test]
+async fn a_caller_that_waits_while_the_gateway_stops_is_told_to_go_on_waiting() {
+    let mut team = team("").await;
+    let request = post(&team.program, "v1/check", TOKEN).json(&with(&shell("make deploy"), "wait_s", 60));
+    let waiting = tokio::spawn(Answer::to(request));
+    team.sam.card().await;
+    team.program.stop().await;
+    assert_eq!(waiting.await.unwrap().json()["decision"], "wait");
+}
+
+#[tokio::test]
 async fn words_allow_nothing_and_the_caller_may_ask_again() {
     let (team, call) = (team("").await, shell("make deploy"));
     decision(&team, &call).await;

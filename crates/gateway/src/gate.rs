@@ -51,7 +51,11 @@ impl Gate for Passage {
                 Verdict::Allow => Err(turn_over()),
             }
         };
-        self.over.run_until_cancelled(called).await.unwrap_or_else(|| Err(turn_over())).unwrap_or_else(Called::Failed)
+        self.over
+            .run_until_cancelled(called)
+            .await
+            .unwrap_or_else(|| Err(self.cut_off()))
+            .unwrap_or_else(Called::Failed)
     }
 
     /// Nothing is parked on the question itself: this waits for one to close, and then asks the gate again.
@@ -68,8 +72,9 @@ impl Gate for Passage {
             let closed = async { while closings.recv().await.is_ok_and(|conversation| !self.is_in(&conversation)) {} };
             match self.over.run_until_cancelled(timeout_at(deadline, closed)).await {
                 Some(Ok(())) => {}
-                Some(Err(_elapsed)) => return Decision::Wait(note),
-                None => return Decision::Refuse(turn_over()),
+                None if matches!(self.caller, Caller::Turn(_)) => return Decision::Refuse(turn_over()),
+                // For an agent's token the gateway is stopping, and the question outlives that.
+                None | Some(Err(_)) => return Decision::Wait(note),
             }
         }
     }
@@ -80,6 +85,13 @@ fn turn_over() -> String {
 }
 
 impl Passage {
+    fn cut_off(&self) -> String {
+        match self.caller {
+            Caller::Turn(_) => turn_over(),
+            Caller::Token(_) => "The gateway is stopping. The call may or may not have taken effect.".into(),
+        }
+    }
+
     fn is_in(&self, conversation: &Conversation) -> bool {
         match &self.caller {
             Caller::Turn(_) => self.shared.folders.attachments_of(conversation) == self.attachments,
