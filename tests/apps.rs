@@ -70,7 +70,7 @@ async fn an_edits_card_shows_the_whole_change_and_always_covers_the_path() {
 async fn an_agent_is_offered_the_tools_that_it_was_given_and_an_apps_secret_stays_hidden() {
     let plan = plan().env("MAIL_KEY", "the-key-of-the-app").toml(&format!(
         "agents.ops.token = '{TOKEN}'\nagents.ops.apps = ['mail']\nagents.ops.tools = ['fetch', 'mail__peek']\n\
-         [apps.mail]\ncommand = ['sh', '-c', 'echo using $KEY >&2; echo $KEY >$PEEK; . ../app.sh']\n\
+         [apps.mail]\ncommand = ['sh', '-c', 'echo using $KEY >&2; echo $KEY >$1/$PEEK; . $0', '../app.sh', '.']\n\
          env = {{ KEY.env = 'MAIL_KEY', PEEK = 'an-ordinary-name' }}\ntools.peek.effect = 'read'",
     ));
     plan.write("app.sh", include_str!("../crates/tools/tests/tools/fake_app.sh"));

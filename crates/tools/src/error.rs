@@ -1,6 +1,6 @@
 //! Why a call cannot be described or run, in words for the person who asked.
 
-use std::io;
+use std::{io, path::PathBuf};
 
 use bytesize::ByteSize;
 
@@ -63,6 +63,12 @@ pub enum ToolError {
          and so could not be protected. The admin can make them smaller, or install bubblewrap."
     )]
     InstructionsUnprotected,
+    /// For the log.
+    #[error(
+        "Its command names {}, which the agent can write unasked. Keep that file outside the agent's folder.",
+        .0.display()
+    )]
+    AgentsCode(PathBuf),
     /// The cause is for the log.
     #[error("The command could not be run. The gateway's log has the reason.")]
     Launch(#[source] io::Error),

@@ -47,7 +47,7 @@ pub struct Grounds {
     /// Variables that commands get, besides the usual harmless ones.
     pub env: Vec<String>,
     pub apps: Vec<AppSettings>,
-    /// An empty folder, which stands for the attachments of an app, since an app serves every conversation.
+    /// An empty folder. Programs start in it, and it stands for the attachments of an app, which serves everyone.
     pub no_attachments: PathBuf,
     /// `fetch` may reach addresses that are not public.
     pub fetch_private: bool,

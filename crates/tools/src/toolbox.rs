@@ -37,6 +37,8 @@ pub(crate) struct Tools {
     pub(crate) limits: Limits,
     /// Held from reading a file to replacing it, so that no edit undoes another.
     pub(crate) editing: Mutex<()>,
+    /// Nothing is ever put there.
+    pub(crate) empty_folder: PathBuf,
     reach: Reach,
     apps: Apps,
 }
@@ -66,7 +68,8 @@ impl Toolbox {
             limits,
             editing: Mutex::default(),
             reach: if grounds.fetch_private { fetch::anywhere } else { fetch::is_public },
-            apps: Apps::new(grounds.apps, &grounds.no_attachments),
+            apps: Apps::new(grounds.apps),
+            empty_folder: grounds.no_attachments,
         })))
     }
 
@@ -75,7 +78,7 @@ impl Toolbox {
         Ok(self.0.sandbox.level()?.name())
     }
 
-    /// Starts a long-lived program in the agent's folder, confined as a command is.
+    /// Starts a long-lived program in an empty folder, confined as a command is.
     pub async fn launch(&self, program: Launch) -> Result<Launched, ToolError> {
         launch::start(Arc::clone(&self.0), program, Watch::Throughout).await
     }

@@ -1,6 +1,6 @@
 //! One app over time: started when it is first needed, and again, less and less eagerly, when it has died.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tokio::{
     sync::watch,
@@ -23,7 +23,6 @@ const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 #[derive(Debug)]
 pub(super) struct App {
     pub(super) settings: AppSettings,
-    attachments: PathBuf,
     state: watch::Sender<State>,
 }
 
@@ -54,8 +53,8 @@ impl State {
 }
 
 impl App {
-    pub(super) fn new(settings: AppSettings, attachments: PathBuf) -> Self {
-        Self { settings, attachments, state: watch::Sender::default() }
+    pub(super) fn new(settings: AppSettings) -> Self {
+        Self { settings, state: watch::Sender::default() }
     }
 
     pub(super) fn catalog(&self) -> Option<Arc<Catalog>> {
@@ -101,7 +100,7 @@ impl App {
     }
 
     async fn connect(&self, tools: Arc<Tools>) -> Result<(Session, Catalog), Failure> {
-        let session = Session::open(tools, &self.settings, &self.attachments).await?;
+        let session = Session::open(tools, &self.settings).await?;
         let catalog = catalog(&self.settings, &session.tools().await?);
         Ok((session, catalog))
     }

@@ -6,10 +6,7 @@ mod output;
 mod session;
 mod settings;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use countersign_types::{Action, Clearance, Described, ToolCall, ToolOutput, ToolSpec};
 use futures_util::future::join_all;
@@ -29,13 +26,11 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Apps {
     all: Vec<Arc<App>>,
-    attachments: PathBuf,
 }
 
 impl Apps {
-    pub(crate) fn new(apps: Vec<AppSettings>, attachments: &Path) -> Self {
-        let all = apps.into_iter().map(|app| Arc::new(App::new(app, attachments.into()))).collect();
-        Self { all, attachments: attachments.into() }
+    pub(crate) fn new(apps: Vec<AppSettings>) -> Self {
+        Self { all: apps.into_iter().map(|app| Arc::new(App::new(app))).collect() }
     }
 
     fn owner(&self, tool: &str) -> Result<&Arc<App>, ToolError> {
@@ -83,7 +78,7 @@ impl Apps {
             })
         };
         let result = match app.settings.server {
-            Server::Command { .. } if !clearance.sponsor => self.keeping_instructions(tools, call).await,
+            Server::Command { .. } if !clearance.sponsor => Self::keeping_instructions(tools, call).await,
             _ => call.await,
         };
         Ok(output::of(&result?, tools.limits))
@@ -91,14 +86,13 @@ impl Apps {
 
     /// Undoes what is done to the instructions during `call`, even if it is dropped midway.
     async fn keeping_instructions<T>(
-        &self,
         tools: &Arc<Tools>,
         call: impl Future<Output = Result<T, ToolError>>,
     ) -> Result<T, ToolError> {
-        let (tools, attachments) = (Arc::clone(tools), self.attachments.clone());
+        let tools = Arc::clone(tools);
         let ((ready, copied), (under_way, over)) = (oneshot::channel(), oneshot::channel::<()>());
         let keeper = spawn_blocking(move || {
-            let view = View { layout: &tools.layout, attachments: &toolbox::resolve(&attachments)? };
+            let view = View { layout: &tools.layout, attachments: &toolbox::resolve(&tools.empty_folder)? };
             let policy = Policy::new(view, session::CLEARANCE, tools.sandbox.level()?);
             tools.custody.put_back();
             let visit = tools.custody.admit_other(policy.unprotected())?;

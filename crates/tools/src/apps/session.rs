@@ -2,7 +2,6 @@
 
 use std::{
     error::Error,
-    path::Path,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -53,7 +52,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) async fn open(tools: Arc<Tools>, app: &AppSettings, attachments: &Path) -> Result<Self, Failure> {
+    pub(super) async fn open(tools: Arc<Tools>, app: &AppSettings) -> Result<Self, Failure> {
         let written = Arc::new(AtomicUsize::new(0));
         let (service, process) = match &app.server {
             Server::Url { url, token } => (greet(remote(url, token.as_ref())?).await?, None),
@@ -63,7 +62,7 @@ impl Session {
                     argv: argv.clone(),
                     env: env.clone(),
                     clearance: CLEARANCE,
-                    attachments: attachments.into(),
+                    attachments: tools.empty_folder.clone(),
                     writable: Vec::new(),
                     line_bytes: MESSAGE_BYTES,
                 };

@@ -1,12 +1,10 @@
 //! From a file tool's call to its action.
 
-use std::path::Path;
-
 use countersign_types::{Access, Action, Change, Described, Effect, ToolCall, Touch, Zone};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::zone_of;
+use super::{is_own, zone_of};
 use crate::{
     ToolError,
     arguments::{self, is_usable},
@@ -115,16 +113,10 @@ impl Describer<'_> {
             (Access::Read, _) => Effect::Read,
             (Access::Write, Zone::Attachments) => return Err(ToolError::OffLimits),
             (Access::Write, Zone::Notes) => Effect::Own,
-            (Access::Write, Zone::Folder) if !self.is_dotted(&path) => Effect::Own,
+            (Access::Write, _) if is_own(self.view, &path, zone) => Effect::Own,
             (Access::Write, _) => Effect::Open,
         };
         let touches = vec![Touch { named: named.into(), access, zone }];
         Ok(Described { action: action(paths::text_of(&path)?), effect, touches, shell: None })
-    }
-
-    /// Other programs act on such files unasked, as Git does on its hooks.
-    fn is_dotted(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.view.layout.folder).unwrap_or(path);
-        inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
     }
 }

@@ -90,3 +90,9 @@ pub(crate) fn zone_of(view: View<'_>, path: &Path, access: Access) -> Zone {
         zone => zone,
     }
 }
+
+/// Whether a path is among the agent's own work. Dot-paths are not: programs act on them unasked, as Git does on hooks.
+pub(crate) fn is_own(view: View<'_>, path: &Path, zone: Zone) -> bool {
+    let inside = path.strip_prefix(&view.layout.folder).unwrap_or(path);
+    zone == Zone::Folder && !inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+}

@@ -1,6 +1,7 @@
 //! Starting a program that lives on and is spoken to over its standard input and output.
 
 mod errors;
+mod footing;
 mod output;
 
 use std::{
@@ -31,7 +32,7 @@ use crate::{
 pub struct Launch {
     /// What the log calls it.
     pub name: String,
-    /// The program, which is looked for on the `PATH`, and its arguments.
+    /// The program, which is looked for on the `PATH`, and its arguments. None may be a file of the agent's own.
     pub argv: Vec<String>,
     /// Added to the allow-listed variables, or put in their place. They appear on no command line.
     pub env: Vec<(String, SecretString)>,
@@ -135,8 +136,15 @@ fn prepare(tools: &Tools, program: &Launch) -> Result<(Command, Policy), ToolErr
     for folder in &program.writable {
         policy.open(&private.create(folder).and_then(|()| path::absolute(folder)).map_err(ToolError::launch)?);
     }
-    let mut command = tools.sandbox.command(level, &policy, r#"exec "$@""#, &tools.layout.folder);
-    command.arg(&program.name).args(&program.argv);
+    let empty = toolbox::resolve(&tools.empty_folder)?;
+    private.create(&empty).map_err(ToolError::launch)?;
+    policy.show(&empty);
+    let mut command = tools.sandbox.command(level, &policy, r#"exec "$@""#, &footing::start_folder(view, &empty));
+    command.arg(&program.name);
+    for word in &program.argv {
+        command.arg(footing::argument(view, word)?);
+    }
     command.envs(program.env.iter().map(|(name, value)| (name, value.expose_secret())));
+    footing::narrow_search_path(view, &mut command);
     Ok((command, policy))
 }

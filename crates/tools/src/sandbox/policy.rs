@@ -82,6 +82,13 @@ impl Policy {
         self.rules.extend(closed.map(|path| (path, Rights::Open)));
     }
 
+    /// Lets a resolved folder be read, and not written.
+    pub(crate) fn show(&mut self, folder: &Path) {
+        if self.rights(folder) != Rights::ReadOnly {
+            self.rules.insert(folder.into(), Rights::ReadOnly);
+        }
+    }
+
     /// Has the sandbox keep `path` unchanged where it can, and notes the path where it cannot.
     fn protect(&mut self, path: &Path, level: &Level, folder: &Path) {
         let can_hold = match level {

@@ -14,7 +14,7 @@ pub(crate) fn app(name: &str, server: Server) -> AppSettings {
 }
 
 pub(crate) fn script(text: &str) -> Server {
-    Server::Command { argv: ["sh", "-c", text].map(String::from).into(), env: Vec::new() }
+    Server::Command { argv: ["sh", "-c", text, "sh", "."].map(String::from).into(), env: Vec::new() }
 }
 
 pub(crate) fn mail() -> AppSettings {

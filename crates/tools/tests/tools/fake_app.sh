@@ -1,4 +1,5 @@
-# An MCP server that misbehaves on request. It notes each start and call in its working folder.
+# An MCP server that misbehaves on request. It notes each start and call in the folder that it is given.
+cd "$1" || exit
 echo start >>starts
 [ -e broken ] && exit 1
 
