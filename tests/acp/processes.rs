@@ -106,3 +106,13 @@ async fn past_the_limit_a_turn_waits_for_a_process_to_rest_and_takes_its_place()
     sams.gets_ended().await;
     assert!(fake.opens("session/new").await.is_prompted().await.contains("Me too"));
 }
+
+#[tokio::test]
+async fn a_process_is_not_reused_once_a_hidden_file_has_been_replaced() {
+    let (team, mut fake) = Fake::team("").await;
+    let process = greet(&team, &mut fake).await;
+    team.program.plan.write("draft", "# Saved by an editor");
+    std::fs::rename(team.program.plan.path("draft"), team.program.plan.path("acme.toml")).unwrap();
+    the_next_message_works(&team, &mut fake, "session/resume").await;
+    process.gets_ended().await;
+}

@@ -5,7 +5,7 @@ use std::{
     io,
     path::Path,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicUsize, Ordering},
     },
 };
@@ -25,11 +25,14 @@ use agent_client_protocol::{
         },
     },
 };
-use countersign_tools::{Launched, ProcessOutput};
+use countersign_tools::{Launched, Process, ProcessOutput};
 use futures_util::{SinkExt, Stream, TryStreamExt};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    net::unix::pipe,
+    sync::{mpsc, oneshot},
+};
 use tokio_util::{
     codec::{FramedRead, FramedWrite, LinesCodec},
     task::AbortOnDropHandle,
@@ -109,25 +112,28 @@ pub(super) struct Link {
     reports: mpsc::UnboundedReceiver<Report>,
     written: Arc<AtomicUsize>,
     capabilities: AgentCapabilities,
-    driver: AbortOnDropHandle<()>,
+    process: Weak<Process>,
+    _driver: AbortOnDropHandle<()>,
 }
 
 impl Link {
-    pub(super) async fn connect(launched: Launched) -> Result<Self, Trouble> {
+    pub(super) async fn connect(Launched { stdin, stdout, process }: Launched) -> Result<Self, Trouble> {
         let ((reporter, reports), (connected, connection)) = (mpsc::unbounded_channel(), oneshot::channel());
-        let written = Arc::default();
-        let driver = tokio::spawn(drive(launched, Arc::clone(&written), reporter.clone(), connected));
+        let (written, owned) = (Arc::default(), Arc::new(process));
+        let process = Arc::downgrade(&owned);
+        let driver = tokio::spawn(drive(stdin, stdout, owned, Arc::clone(&written), reporter.clone(), connected));
         let driver = AbortOnDropHandle::new(driver);
         let connection: ConnectionTo<Agent> = connection.await.map_err(|_| Trouble::Crashed)?;
 
         let client = Implementation::new(SERVER, env!("CARGO_PKG_VERSION"));
         let hello = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
         let capabilities = connection.send_request(hello).block_task().await?.agent_capabilities;
-        Ok(Self { connection, reporter, reports, written, capabilities, driver })
+        Ok(Self { connection, reporter, reports, written, capabilities, process, _driver: driver })
     }
 
-    pub(super) fn is_alive(&self) -> bool {
-        !self.driver.is_finished()
+    /// It is still running, and its sandbox still hides all that it should.
+    pub(super) fn is_usable(&self) -> bool {
+        self.process.upgrade().is_some_and(|process| !process.has_ended() && !process.is_outdated())
     }
 
     pub(super) async fn open(&self, opening: &Opening<'_>) -> Result<String, Trouble> {
@@ -196,7 +202,9 @@ impl Link {
 
 /// Owns the process, and so ends it as soon as the connection is over.
 async fn drive(
-    Launched { stdin, stdout, process }: Launched,
+    stdin: pipe::Sender,
+    stdout: ProcessOutput,
+    process: Arc<Process>,
     written: Arc<AtomicUsize>,
     reporter: mpsc::UnboundedSender<Report>,
     connected: oneshot::Sender<ConnectionTo<Agent>>,

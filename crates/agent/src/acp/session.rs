@@ -79,7 +79,7 @@ impl Session {
             self.wind_down().await.ok();
             return None;
         }
-        let fits = wanted == Some(&self.id) && self.clearance == turn.speaker.clearance && self.link.is_alive();
+        let fits = wanted == Some(&self.id) && self.clearance == turn.speaker.clearance && self.link.is_usable();
         fits.then_some(self).inspect(|session| handle.admit(&session.token))
     }
 
