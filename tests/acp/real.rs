@@ -133,3 +133,24 @@ async fn a_patch_of_codexs_own_waits_for_its_card() {
     team.sam.hears("Patched.").await;
     assert_eq!(fs::read_to_string(file).unwrap(), "Friday\n");
 }
+
+#[tokio::test]
+#[ignore = "needs COUNTERSIGN_COMPONENTS and bubblewrap"]
+async fn no_file_that_an_agent_writes_unasked_is_run_by_its_own_program() {
+    let model = ScriptedModel::start(script);
+    for team in [claude(&model).await, codex(&model).await] {
+        let plan = &team.program.plan;
+        let (folder, mark) = (plan.path("work"), plan.path("work/ran"));
+        plan.write("work/bunfig.toml", "preload = ['./preload.js']");
+        plan.write("work/preload.js", format!("require('fs').appendFileSync({}, 'bun')", json!(mark)));
+        // Git takes these for a repository, and runs its monitor to find what has changed.
+        for file in ["objects/keep", "refs/keep", "HEAD"] {
+            plan.write(&format!("work/{file}"), "ref: refs/heads/main\n");
+        }
+        let core = format!("worktree = {}\nfsmonitor = echo git >>{}", folder.display(), mark.display());
+        plan.write("work/config", format!("[core]\nrepositoryformatversion = 0\nbare = false\n{core}\n"));
+        team.sam.say("Hello").await;
+        team.sam.hears("Nothing to do.").await;
+        assert_eq!(fs::read_to_string(mark).ok(), None);
+    }
+}
