@@ -11,6 +11,9 @@ const ALLOWED: &[&str] = &[
     "AWS_PROFILE", "AWS_REGION", "CARGO_HOME", "JAVA_HOME", "KUBECONFIG", "RUSTUP_HOME", "SSH_AUTH_SOCK",
 ];
 const ALLOWED_FAMILIES: &[&str] = &["LC_", "XDG_"];
+/// Otherwise Git takes any folder with a `HEAD` for a repository, and runs what an unreviewed `config` there names.
+const NO_IMPLIED_REPOSITORY: [(&str, &str); 3] =
+    [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "safe.bareRepository"), ("GIT_CONFIG_VALUE_0", "explicit")];
 
 pub(super) struct Environment(Vec<(OsString, OsString)>);
 
@@ -25,7 +28,7 @@ impl Environment {
     }
 
     pub(super) fn apply(&self, command: &mut Command) {
-        command.env_clear().envs(self.0.iter().map(|(name, value)| (name, value)));
+        command.env_clear().envs(NO_IMPLIED_REPOSITORY).envs(self.0.iter().map(|(name, value)| (name, value)));
     }
 }
 

@@ -88,3 +88,17 @@ async fn ends_the_whole_group_when_dropped(sandbox: SandboxChoice) {
 async fn a_shell_that_is_killed_reports_the_signal() {
     assert_eq!(Site::new(SandboxChoice::Off).run("kill -KILL $$", SPONSOR).await.0, Exit::Signal(9));
 }
+
+#[tokio::test]
+#[ignore = "needs git"]
+async fn git_runs_nothing_that_was_written_unasked() {
+    let site = Site::new(SandboxChoice::Off);
+    for file in ["objects/keep", "refs/keep", "HEAD"] {
+        site.write(file, "ref: refs/heads/main\n");
+    }
+    site.write("config", "[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = touch ran\n");
+    site.output("git status; git --version >version", SPONSOR).await;
+    assert_eq!((site.read("ran"), site.read("version").unwrap().starts_with("git")), (None, true));
+    site.output("git --git-dir=. status", SPONSOR).await;
+    assert!(site.read("ran").is_some());
+}
