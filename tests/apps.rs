@@ -71,11 +71,12 @@ async fn an_agent_is_offered_the_tools_that_it_was_given_and_an_apps_secret_stay
     let plan = plan().env("MAIL_KEY", "the-key-of-the-app").toml(&format!(
         "agents.ops.token = '{TOKEN}'\nagents.ops.apps = ['mail']\nagents.ops.tools = ['fetch', 'mail__peek']\n\
          [apps.mail]\ncommand = ['sh', '-c', 'echo using $KEY >&2; echo $KEY >$1/$PEEK; . $0', '../app.sh', '.']\n\
-         env = {{ KEY.env = 'MAIL_KEY', PEEK = 'an-ordinary-name' }}\ntools.peek.effect = 'read'",
+         env = {{ KEY.env = 'MAIL_KEY', PEEK = 'an-ordinary-name' }}\ntools.peek = {{ effect = 'read', approve_on = 'path' }}",
     ));
     plan.write("app.sh", include_str!("../crates/tools/tests/tools/fake_app.sh"));
     let team = Team::on(plan, Via::ReplyOnly).await;
     assert!(call(&team, "mail__peek", json!({ "note": "an-ordinary-name" })).await.contains("[gateway secret]"));
+    assert!(call(&team, "mail__peek", json!({ "path": "x", "note": TOKEN })).await.contains("own secrets"));
     team.program.logs("using [gateway secret]").await;
     let listed = request(&team, "tools/list", json!({})).await;
     let names: Vec<_> = listed["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate};
 use countersign_core::{Caller, Conversation, Event, Intent, Order, Permit, Receipt, Ticket, Verdict};
 use countersign_tools::{ToolError, Toolbox};
-use countersign_types::{Action, AgentName, Described, ToolCall, ToolOutput, ToolSpec};
+use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
@@ -118,6 +118,12 @@ impl Passage {
 
     async fn judge(&self, intent: Intent, call: ToolCall) -> Result<Verdict, String> {
         let mut described = Box::new(self.describe(&intent, &call).await?);
+        // The app gets the arguments that such an action leaves out, so the guard must learn of a secret in them.
+        if let Action::Paths { paths, .. } = &mut described.action {
+            let mut whole = call.args.to_string();
+            self.shared.secrets.scrub(&mut whole);
+            paths.extend(whole.contains(REDACTED).then(|| REDACTED.into()));
+        }
         let mut bytes = 0;
         for text in described.action.contents_mut() {
             self.shared.secrets.scrub(text);
