@@ -93,10 +93,15 @@ async fn claude_code_serves_a_teammate_with_only_the_gateways_tools() {
     let mut team = claude(&model).await;
     let priya = team.priya.clone();
     a_card_outlives_a_kill_and_its_command_runs_once(&mut team, &priya, &model).await;
-    chat_is_only_text_and_errors_stay_in_the_log(&team, &priya, &model).await;
     for tool in model.requests().iter().flat_map(|request| &request.tools) {
         assert!(tool.name.starts_with("mcp__countersign__"), "{} is on offer", tool.name);
     }
+    // Under Landlock, any command can read other processes' command lines.
+    let paths = std::fs::read_dir("/proc").unwrap().flatten().map(|process| process.path().join("cmdline"));
+    let lines = paths.filter_map(|path| std::fs::read_to_string(path).ok());
+    let sessions: Vec<_> = lines.filter(|line| line.contains("--strict-mcp-config")).collect();
+    assert!(!sessions.is_empty() && sessions.iter().all(|line| !line.contains("Bearer")), "{sessions:?}");
+    chat_is_only_text_and_errors_stay_in_the_log(&team, &priya, &model).await;
 }
 
 #[tokio::test]
