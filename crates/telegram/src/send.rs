@@ -9,7 +9,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 use teloxide_core::{
     payloads::{EditMessageText, SendMessage},
-    types::{LinkPreviewOptions, MessageEntity, ReplyParameters},
+    types::{LinkPreviewOptions, MessageEntity, MessageEntityKind, ReplyParameters},
 };
 
 use crate::{
@@ -70,13 +70,18 @@ impl Telegram {
             Piece::Page(page) => page,
             Piece::File(file) => return self.file(to, target, file).await,
         };
-        match self.page(to, target, page, markup::entities(page)).await {
-            Err(Failure::Refused(why)) if blames_markup(&why) => {
-                tracing::warn!(channel = %self.site.name, why, "sending a message again as plain text");
-                self.page(to, target, page, Vec::new()).await
+        // Code marks are given up last, since they are what keeps a name in the text from pinging someone.
+        let fallbacks: [fn(&MessageEntity) -> bool; 2] =
+            [|entity| matches!(entity.kind, MessageEntityKind::Code | MessageEntityKind::Pre { .. }), |_| false];
+        let mut result = self.page(to, target, page, markup::entities(page)).await;
+        for keep in fallbacks {
+            let Err(Failure::Refused(why)) = &result else { break };
+            if blames_markup(why) {
+                tracing::warn!(channel = %self.site.name, why, "sending a message again with less markup");
+                result = self.page(to, target, page, markup::entities(page).into_iter().filter(keep).collect()).await;
             }
-            result => result,
         }
+        result
     }
 
     /// A message left behind in a group's old id cannot be edited, so its new form is sent afresh.

@@ -113,6 +113,16 @@ async fn refused_markup_is_sent_again_as_plain_text() {
 }
 
 #[tokio::test]
+async fn a_refused_link_does_not_cost_the_code_marks_that_keep_a_name_quiet() {
+    let (telegram, rig) = connected(TelegramEmulator::polling).await;
+    let (_, direct) = rig.person("Priya");
+    telegram.answer_next("sendMessage", error(400, "Bad Request: wrong HTTP URL"));
+    rig.reply(&direct, "[see](https://a.example/) `@someone_else`").await;
+    let seen = telegram.screen().next_saying(&direct, "@someone_else").await;
+    assert_eq!((seen.styled.len(), seen.pings.len()), (1, 0));
+}
+
+#[tokio::test]
 async fn a_server_error_in_the_apis_own_shape_is_retried() {
     let (telegram, rig) = connected(TelegramEmulator::polling).await;
     let (_, direct) = rig.person("Priya");
