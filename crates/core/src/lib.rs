@@ -32,4 +32,4 @@ pub use settings::{
     AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
 };
 pub use table::Records;
-pub use wording::{reply_follows, time_at_work};
+pub use wording::{reply_follows, time_at_work, turn_over};

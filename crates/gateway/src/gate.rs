@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate};
-use countersign_core::{Caller, Conversation, Event, Intent, Order, Permit, Receipt, Ticket, Verdict};
+use countersign_core::{Caller, Conversation, Event, Intent, Order, Permit, Receipt, Ticket, Verdict, turn_over};
 use countersign_tools::{ToolError, Toolbox};
 use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec};
 use tokio::time::{Instant, timeout_at};
@@ -78,10 +78,6 @@ impl Gate for Passage {
             }
         }
     }
-}
-
-fn turn_over() -> String {
-    "This turn is over, so nothing more can run in it.".into()
 }
 
 impl Passage {

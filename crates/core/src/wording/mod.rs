@@ -9,8 +9,11 @@ mod verdicts;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub use self::progress::{reply_follows, time_at_work};
 pub(crate) use self::{cards::*, commands::*, door::*, progress::*, usage::*, verdicts::*};
+pub use self::{
+    progress::{reply_follows, time_at_work},
+    verdicts::turn_over,
+};
 
 /// How a message gets to a chat.
 #[derive(Debug, Clone, Copy, PartialEq)]

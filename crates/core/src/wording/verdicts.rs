@@ -20,9 +20,13 @@ pub(crate) enum Obstacle {
     Unaskable { limit: ByteSize, choices: usize },
 }
 
+pub fn turn_over() -> String {
+    "This turn is over, so nothing more can run in it.".into()
+}
+
 pub(crate) fn obstructed(obstacle: Obstacle) -> String {
     match obstacle {
-        Obstacle::TurnOver => "This turn is over, so nothing more can run in it.".into(),
+        Obstacle::TurnOver => turn_over(),
         Obstacle::Unreachable => {
             "The sponsor cannot be reached just now, so nothing more is asked before a new message.".into()
         }
