@@ -116,8 +116,9 @@ async fn a_command_ends_in_the_same_ways_in_each_sandbox() {
 
 #[tokio::test]
 async fn a_kill_ends_an_app_and_its_children() {
+    let script = format!("cd \"$0\"; {FAMILY}");
     let plan = plan().toml(&format!(
-        "agents.ops.token = '{TOKEN}'\nagents.ops.apps = ['app']\napps.app.command = ['sh', '-c', {FAMILY:?}]"
+        "agents.ops.token = '{TOKEN}'\nagents.ops.apps = ['app']\napps.app.command = ['sh', '-c', {script:?}, '.']"
     ));
     let mut team = Team::on(plan, Via::ReplyOnly).await;
     tokio::select! {
