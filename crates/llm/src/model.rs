@@ -134,7 +134,7 @@ pub(crate) fn backoff() -> ExponentialBackoff {
 fn completion(request: &Request, end: StreamEnd, text: String) -> Completion {
     let counted = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.total_tokens?).ok());
     let cut_short = matches!(end.captured_stop_reason, Some(StopReason::MaxTokens(_)));
-    let speech = wire::speech(end, text, request.tools);
+    let speech = wire::speech(end, text);
     let tokens = counted.unwrap_or_else(|| (request.tokens() + speech.tokens()) as u64);
     Completion { speech, tokens, cut_short }
 }

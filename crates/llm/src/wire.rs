@@ -1,14 +1,10 @@
 //! To genai's words and back, within what every provider accepts.
 
-use std::borrow::Cow;
-
-use countersign_types::{Digest, ToolCall, ToolSpec};
+use countersign_types::{ToolCall, ToolSpec};
 use genai::chat::{self, CacheControl, ChatMessage, ChatRequest, ChatRole, ContentPart, StreamEnd, Tool, ToolResponse};
 use serde_json::{Value, json};
 
 use crate::{Call, Message, Picture, Request, Speech};
-
-const NAME_BYTES: usize = 64;
 
 pub(crate) fn request(request: &Request) -> ChatRequest {
     let mut messages = vec![ChatMessage::system(request.system)];
@@ -46,7 +42,8 @@ fn add_speech(messages: &mut Vec<ChatMessage>, speech: &Speech, calls: &mut usiz
         let call = chat::ToolCall {
             // Nine letters and digits are what the strictest provider takes.
             call_id: id.clone().unwrap_or_else(|| format!("c{calls:08}")),
-            fn_name: tool_name(&asked.tool).into(),
+            // The model may have made the name up.
+            fn_name: ToolSpec::fit_name(&asked.tool),
             fn_arguments: if asked.args.is_object() { asked.args.clone() } else { json!({}) },
             thought_signatures: signatures.clone(),
         };
@@ -58,30 +55,15 @@ fn add_speech(messages: &mut Vec<ChatMessage>, speech: &Speech, calls: &mut usiz
     messages.append(&mut results);
 }
 
-/// An app's schema can be any JSON Schema, and one that a provider rejects would fail every request.
 fn tool(spec: &ToolSpec) -> Tool {
-    let mut schema = spec.schema.as_object().cloned().unwrap_or_default();
-    schema.retain(|keyword, _| !["$schema", "anyOf", "oneOf", "allOf", "not", "enum"].contains(&keyword.as_str()));
-    schema.insert("type".into(), "object".into());
-    schema.entry("properties").or_insert_with(|| json!({}));
-    Tool::new(tool_name(&spec.name).into_owned()).with_description(&spec.description).with_schema(schema.into())
+    Tool::new(spec.name.clone()).with_description(&spec.description).with_schema(spec.schema.clone())
 }
 
-/// The name itself if providers take it, or else a likeness that no other name has.
-fn tool_name(name: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    if name.len() <= NAME_BYTES && name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(is_plain) {
-        return name.into();
-    }
-    let likeness: String = name.chars().take(NAME_BYTES - 11).map(|c| if is_plain(c) { c } else { '_' }).collect();
-    format!("t_{likeness}_{:.8}", Digest::of_json(name.into()).to_string()).into()
-}
-
-pub(crate) fn speech(end: StreamEnd, text: String, tools: &[ToolSpec]) -> Speech {
+pub(crate) fn speech(end: StreamEnd, text: String) -> Speech {
     let mut speech = Speech { text, ..Speech::default() };
     for part in end.captured_content.into_iter().flatten() {
         match part {
-            ContentPart::ToolCall(made) => speech.calls.push(call(made, tools)),
+            ContentPart::ToolCall(made) => speech.calls.push(call(made)),
             ContentPart::Text(_) => {}
             thought => speech.thoughts.push(thought),
         }
@@ -92,50 +74,12 @@ pub(crate) fn speech(end: StreamEnd, text: String, tools: &[ToolSpec]) -> Speech
     speech
 }
 
-fn call(made: chat::ToolCall, tools: &[ToolSpec]) -> Call {
-    let offered = tools.iter().find(|tool| tool_name(&tool.name) == made.fn_name);
+fn call(made: chat::ToolCall) -> Call {
     let has_none = made.fn_arguments == Value::Null || made.fn_arguments == "";
     Call {
-        asked: ToolCall {
-            tool: offered.map_or(made.fn_name, |tool| tool.name.clone()),
-            args: if has_none { json!({}) } else { made.fn_arguments },
-        },
+        asked: ToolCall { tool: made.fn_name, args: if has_none { json!({}) } else { made.fn_arguments } },
         result: String::new(),
         id: Some(made.call_id).filter(|id| !id.is_empty()),
         signatures: made.thought_signatures,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn spec(name: &str, schema: Value) -> ToolSpec {
-        ToolSpec { name: name.into(), description: String::new(), schema }
-    }
-
-    #[test]
-    fn a_tool_with_any_name_is_offered_under_a_plain_one_and_called_by_its_own() {
-        let long = "x".repeat(100);
-        let names = ["shell", "mail__a.b", "mail__a/b", "mail__a_b", "1st__été", &long, &format!("{long}y")];
-        let tools = names.map(|name| spec(name, json!({})));
-        for name in names {
-            let offered = tool_name(name).into_owned();
-            assert!(offered.len() <= NAME_BYTES && tool_name(&offered) == offered, "{offered}");
-            let made = chat::ToolCall {
-                call_id: "1".into(),
-                fn_name: offered,
-                fn_arguments: "".into(),
-                thought_signatures: None,
-            };
-            assert_eq!(call(made, &tools).asked, ToolCall { tool: name.into(), args: json!({}) });
-        }
-    }
-
-    #[test]
-    fn any_schema_is_offered_as_an_objects() {
-        for schema in [json!(true), json!({}), json!({ "type": "object", "oneOf": [{ "required": ["a"] }] })] {
-            assert_eq!(tool(&spec("search", schema)).schema, Some(json!({ "type": "object", "properties": {} })));
-        }
     }
 }

@@ -45,15 +45,6 @@ impl ToolCall {
     }
 }
 
-/// A tool as a model is offered it.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub schema: Value,
-}
-
 /// Everything that the gate needs to know about a call, found out beforehand so that deciding touches nothing.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Described {

@@ -2,20 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use countersign_types::{Access, Action, Described, Digest, Effect, ToolCall, ToolSpec, Touch};
+use countersign_types::{Access, Action, Described, Effect, ToolCall, ToolSpec, Touch};
 use rmcp::model::Tool;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{AppSettings, Server, settings::is_plain};
+use super::{AppSettings, Server};
 use crate::{
     ToolError, arguments, files,
     layout::View,
     paths::{self, Resolved},
 };
 
-/// The least that any model provider allows.
-const NAME_BYTES: usize = 64;
-const HASH_BYTES: usize = 8;
 const DESCRIPTION_CHARS: usize = 1024;
 const SCHEMA_BYTES: usize = 64 << 10;
 const MOST_TOOLS: usize = 256;
@@ -47,37 +44,13 @@ pub(super) fn catalog(app: &AppSettings, listed: &[Tool]) -> Catalog {
     catalog
 }
 
-/// A name that has to be altered ends in a hash of the original, which keeps it apart from the others.
-fn name_for(app: &AppSettings, tool: &str) -> String {
-    let name = app.prefix() + tool;
-    if name.len() <= NAME_BYTES && name.chars().all(is_plain) {
-        return name;
-    }
-    let start = name.chars().map(|c| if is_plain(c) { c } else { '_' }).take(NAME_BYTES - HASH_BYTES - 1);
-    start.chain(['_']).chain(Digest::of(tool).to_string().chars().take(HASH_BYTES)).collect()
-}
-
 impl AppTool {
     fn new(app: &AppSettings, tool: &Tool) -> Self {
         let class = app.tools.get(&*tool.name).cloned().unwrap_or_default();
         let is_hinted = tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
-        let mut schema = (*tool.input_schema).clone();
-        // Providers refuse a whole request over one schema that names its dialect or is not plainly an object's.
-        schema.remove("$schema");
-        schema.insert("type".into(), "object".into());
-        schema.entry("properties").or_insert_with(|| json!({}));
+        let description = tool.description.as_deref().unwrap_or(&tool.name).chars().take(DESCRIPTION_CHARS).collect();
         Self {
-            spec: ToolSpec {
-                name: name_for(app, &tool.name),
-                description: tool
-                    .description
-                    .as_deref()
-                    .unwrap_or(&tool.name)
-                    .chars()
-                    .take(DESCRIPTION_CHARS)
-                    .collect(),
-                schema: schema.into(),
-            },
+            spec: ToolSpec::fitted(&(app.prefix() + &tool.name), description, (*tool.input_schema).clone()),
             own_name: tool.name.to_string(),
             effect: class.effect.unwrap_or(if app.trust_hints && is_hinted { Effect::Read } else { Effect::Visible }),
             approve_on: class.approve_on,

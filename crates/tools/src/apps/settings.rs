@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use countersign_types::Effect;
+use countersign_types::{Effect, ToolSpec};
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -49,7 +49,7 @@ impl AppSettings {
     /// Whether every model provider takes the name, and no other app's tools can start with it.
     pub fn is_name(name: &str) -> bool {
         name.starts_with(|first: char| first.is_ascii_alphabetic())
-            && name.chars().all(is_plain)
+            && name.chars().all(ToolSpec::allows_in_name)
             && !name.contains(SEPARATOR)
             && !name.ends_with('_')
     }
@@ -58,8 +58,4 @@ impl AppSettings {
     pub fn prefix(&self) -> String {
         format!("{}{SEPARATOR}", self.name)
     }
-}
-
-pub(super) fn is_plain(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "-_".contains(character)
 }
