@@ -1,3 +1,4 @@
+#!/bin/sh
 # An MCP server that misbehaves on request. It notes each start and call in the folder that it is given.
 cd "$1" || exit
 echo start >>starts
@@ -28,7 +29,7 @@ while read -r line; do
     *'"name":"crash"'*) exit 1 ;;
     *'"name":"flood"'*) cat /dev/zero ;;
     *'"name":"chatter"'*) yes ;;
-    *tools/call*) say done ;;
+    *tools/call*) say 'done' ;;
     *'"id":'*) answer '"error":{"code":-32601,"message":"no such method"}' ;;
   esac
 done
