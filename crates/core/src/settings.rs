@@ -19,7 +19,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(crate) fn agent(&self, name: &AgentName) -> Option<&AgentSettings> {
+    pub fn agent(&self, name: &AgentName) -> Option<&AgentSettings> {
         self.agents.iter().find(|agent| agent.name == *name)
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Passage {
 #[async_trait]
 impl Gate for Passage {
     async fn tools(&self) -> Vec<ToolSpec> {
-        let given = self.shared.settings.agents.iter().find(|agent| agent.name == self.agent);
+        let given = self.shared.settings.agent(&self.agent);
         let all = self.toolbox.specs().await.into_iter().chain(own_tools::specs());
         all.filter(|spec| given.is_some_and(|agent| agent.has_tool(&spec.name))).collect()
     }

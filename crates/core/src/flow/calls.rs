@@ -115,13 +115,14 @@ impl Workspace {
         let outcome =
             self.conversations.collect(step.records, conversation, digest).filter(|told| !told.outcome.allows());
         let grant = self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id);
+        let clearance = self.clearance(conversation);
         let ruling = gate::decide(&Facts {
             agent,
             // An outside agent has tools of its own, each of whose calls goes to a person.
             has_tool: agent.has_tool(&call.tool) || runs_outside && !ToolCall::BUILT_IN.contains(&call.tool.as_str()),
             described: &described,
             role: calling.speaker.role,
-            clearance: self.clearance(conversation),
+            clearance,
             rule: self.rules.covering(agent, &calling.speaker, &described, digest),
             grant,
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
@@ -146,7 +147,6 @@ impl Workspace {
                         turn.started.extend((effect != Effect::Read).then(|| action.quote()));
                     });
                 }
-                let clearance = self.clearance(conversation);
                 let repeatable = effect == Effect::Read && grant.is_none();
                 if runs_outside {
                     Verdict::Allow

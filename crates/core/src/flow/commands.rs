@@ -80,7 +80,7 @@ impl Workspace {
         listing: impl Into<Outgoing>,
     ) -> Option<Text> {
         self.post.send(step, Letter::new(sponsor.reports.clone(), listing));
-        (sponsor.reports != sender_of(heard.message)).then(wording::sent_to_reports)
+        pointer_to_reports(heard, sponsor)
     }
 
     pub(super) fn report_on_each_agent(
@@ -129,6 +129,10 @@ impl Workspace {
             return Some(wording::asker_gone());
         }
         self.raise(step, question.origin, question.subject, &sponsor, Some(&heard.person.identity));
-        (sponsor.reports != sender_of(heard.message)).then(wording::sent_to_reports)
+        pointer_to_reports(heard, &sponsor)
     }
+}
+
+fn pointer_to_reports(heard: &Heard, sponsor: &Sponsor) -> Option<Text> {
+    (sponsor.reports != sender_of(heard.message)).then(wording::sent_to_reports)
 }
