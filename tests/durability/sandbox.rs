@@ -66,9 +66,10 @@ async fn assert_reach(sandbox: &str, user: User, expected: &[&str]) {
     let card = team.ask(&probes(&team)).await;
     assert!(card.text.to_lowercase().contains(&format!("sandbox: {sandbox}")), "{card}");
     team.sam.tap(&card, "Approve once").await;
+    let teammates = team.priya.hears("probed 42").await;
+    // Only now, since both commands rewrite one file.
     team.sam.say(&format!("run {}", probes(&team))).await;
-    for asker in [&team.priya, &team.sam] {
-        let output = asker.hears("probed 42").await;
+    for (asker, output) in [(&team.priya, teammates), (&team.sam, team.sam.hears("probed 42").await)] {
         let reached: Vec<_> = output.text.lines().filter_map(|line| line.strip_prefix("can:")).collect();
         assert_eq!(reached, expected, "{}'s command", asker.name);
     }
