@@ -29,12 +29,7 @@ pub(crate) fn arguments<'a, T: Deserialize<'a>>(call: &'a ToolCall) -> Result<T,
 
 /// A call of which nothing is known but that others may see it.
 pub(crate) fn visible(call: &ToolCall) -> Described {
-    Described {
-        action: Action::other(&call.tool, call.args.clone()),
-        effect: Effect::Visible,
-        touches: Vec::new(),
-        shell: None,
-    }
+    Described::new(Action::other(&call.tool, call.args.clone()), Effect::Visible)
 }
 
 pub(crate) fn specs() -> [ToolSpec; 2] {

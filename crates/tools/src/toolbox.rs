@@ -171,11 +171,11 @@ impl Tools {
         let found = shell::survey(view, command, cwd)?;
         let scripts = script::read_all(view, &found.scripts, command.len() as u64, self.limits.action_bytes)?;
         let simple = if scripts.is_empty() { shell::simple(command) } else { None };
+        let action = Action::Shell { command: command.into(), folder: paths::text_of(&found.folder)?, scripts };
         Ok(Described {
-            action: Action::Shell { command: command.into(), folder: paths::text_of(&found.folder)?, scripts },
-            effect: Effect::Open,
             touches: found.touches,
             shell: Some(ShellReading { simple, parts: found.parts, sandbox }),
+            ..Described::new(action, Effect::Open)
         })
     }
 

@@ -54,6 +54,16 @@ pub struct Described {
     pub touches: Vec<Touch>,
     /// Present for a shell command.
     pub shell: Option<ShellReading>,
+    /// It can carry data off this machine.
+    pub outbound: bool,
+    /// It starts a task or a subagent, or makes, changes or runs a routine or an agent.
+    pub delegates: bool,
+}
+
+impl Described {
+    pub fn new(action: Action, effect: Effect) -> Self {
+        Self { action, effect, touches: Vec::new(), shell: None, outbound: false, delegates: false }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,8 @@ pub(crate) enum Forbidden {
     Place(Zone),
     /// A file that the speaker's role may not read.
     Unshared,
+    /// Only the sponsor starts tasks, and makes routines and agents.
+    Delegation,
     PrivacyPermissions,
     Denied(DenyPattern),
 }
@@ -25,6 +27,9 @@ pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
     }
     if reads_files(&described.action) && !facts.clearance.sponsor && !role_may_read(facts) {
         return Some(Forbidden::Unshared);
+    }
+    if described.delegates && !facts.clearance.sponsor {
+        return Some(Forbidden::Delegation);
     }
     let parts = described.shell.as_ref().map_or(&[][..], |shell| &shell.parts);
     if parts.iter().any(|words| changes_privacy_permissions(words)) {

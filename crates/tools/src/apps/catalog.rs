@@ -27,6 +27,7 @@ pub(super) struct AppTool {
     pub(super) own_name: String,
     effect: Effect,
     approve_on: Option<String>,
+    outbound: bool,
     /// The app runs on this machine, so its paths are this machine's.
     is_local: bool,
 }
@@ -54,6 +55,7 @@ impl AppTool {
             own_name: tool.name.to_string(),
             effect: class.effect.unwrap_or(if app.trust_hints && is_hinted { Effect::Read } else { Effect::Visible }),
             approve_on: class.approve_on,
+            outbound: class.outbound,
             is_local: matches!(app.server, Server::Command { .. }),
         }
     }
@@ -75,7 +77,7 @@ impl AppTool {
             tool if paths.is_empty() => Action::other(tool, args.into()),
             tool => Action::Paths { tool, paths },
         };
-        Ok(Described { action, effect: self.effect, touches, shell: None })
+        Ok(Described { touches, outbound: self.outbound, ..Described::new(action, self.effect) })
     }
 
     /// The call's arguments with the very paths that were approved, so that the app cannot read a name another way.

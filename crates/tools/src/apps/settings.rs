@@ -40,7 +40,7 @@ pub struct ToolClass {
     pub effect: Option<Effect>,
     /// The argument that holds a path, or a list of them, by which a call is approved.
     pub approve_on: Option<String>,
-    /// It sends data out. Nothing acts on this yet.
+    /// It can carry data off this machine.
     #[serde(default)]
     pub outbound: bool,
 }

@@ -35,7 +35,7 @@ struct FetchArgs {
 /// It looks up no name, since even a look-up carries text out.
 pub(crate) fn describe(args: &Value, reach: Reach) -> Result<Described, ToolError> {
     let action = Action::other(ToolCall::FETCH, json!({ "url": url_in(args, reach)? }));
-    Ok(Described { action, effect: Effect::Open, touches: Vec::new(), shell: None })
+    Ok(Described { outbound: true, ..Described::new(action, Effect::Open) })
 }
 
 pub(crate) async fn run(args: &Value, reach: Reach, limits: Limits) -> Result<ToolOutput, ToolError> {

@@ -117,6 +117,6 @@ impl Describer<'_> {
             (Access::Write, _) => Effect::Open,
         };
         let touches = vec![Touch { named: named.into(), access, zone }];
-        Ok(Described { action: action(paths::text_of(&path)?), effect, touches, shell: None })
+        Ok(Described { touches, ..Described::new(action(paths::text_of(&path)?), effect) })
     }
 }

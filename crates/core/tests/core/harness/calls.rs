@@ -13,7 +13,7 @@ pub(crate) struct Call {
 }
 
 fn described(call: ToolCall, action: Action, effect: Effect) -> Call {
-    Call { made: call, described: Described { action, effect, touches: Vec::new(), shell: None }, reason: None }
+    Call { made: call, described: Described::new(action, effect), reason: None }
 }
 
 /// Here a command is simple unless it has a pipe or a list.
