@@ -8,6 +8,7 @@ mod hook;
 mod logging;
 mod mcp;
 mod platforms;
+mod public_url;
 mod remote;
 mod serve;
 

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fs::DirBuilder,
-    net::{Ipv4Addr, SocketAddr},
+    net::SocketAddr,
     os::unix::fs::DirBuilderExt,
     sync::Arc,
     time::Duration,
@@ -27,7 +27,7 @@ use crate::{
     admin_token,
     config::{self, Surroundings, WorkspaceConfig},
     demo::Demo,
-    logging, say,
+    logging, public_url, say,
 };
 
 /// The gateway waits far more than it works, and each worker costs memory.
@@ -40,6 +40,9 @@ pub(crate) struct Options {
     /// The address to serve HTTP on
     #[arg(long, env = "COUNTERSIGN_LISTEN", default_value = "127.0.0.1:8787", value_name = "ADDR")]
     listen: SocketAddr,
+    /// The address at which browsers reach the gateway, for links [default: the listening address]
+    #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL", value_parser = public_url::parse)]
+    public_url: Option<String>,
     /// The sandbox for every agent, whatever the file says: auto, bubblewrap, landlock or off
     #[arg(long, env = "COUNTERSIGN_SANDBOX", value_name = "KIND")]
     sandbox: Option<SandboxChoice>,
@@ -86,6 +89,7 @@ async fn serve(
     let listener =
         listener.with_context(|| format!("{} cannot be listened on (choose another with --listen)", options.listen))?;
     let address = listener.local_addr()?;
+    let public_url = options.public_url.clone().unwrap_or_else(|| public_url::local(address));
 
     let mut workspaces = BTreeMap::new();
     for config in configs {
@@ -95,7 +99,7 @@ async fn serve(
             .with_context(|| format!("the workspace {name} cannot start"))?;
         workspaces.insert(name, gateway);
     }
-    let server = Arc::new(Server { workspaces, admin_token });
+    let server = Arc::new(Server { workspaces, admin_token, public_url });
     say(format_args!("Countersign is listening on http://{address}"));
     if let Some(demo) = demo {
         say(demo.instructions(address));
@@ -130,9 +134,7 @@ async fn start(
         action_bytes: settings.limits.action.as_u64(),
         file_bytes: settings.limits.attachment.as_u64(),
     };
-    let reachable =
-        if address.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, address.port())) } else { address };
-    let workspace_url = &format!("http://{reachable}/w/{name}");
+    let workspace_url = &format!("{}/w/{name}", public_url::local(address));
     let mut crews = HashMap::new();
     for config in agents {
         let grounds = &config.grounds;

@@ -29,6 +29,8 @@ const WRONG_METHOD: &str = "this route does not take that method: the `Allow` he
 pub struct Server {
     pub workspaces: BTreeMap<String, Gateway>,
     pub admin_token: SecretString,
+    /// Where browsers reach the gateway, with no closing slash.
+    pub public_url: String,
 }
 
 impl Server {
