@@ -11,6 +11,8 @@ mod platforms;
 mod public_url;
 mod remote;
 mod serve;
+mod stores;
+mod workspace;
 
 use std::{env, io::Write, process::ExitCode};
 

@@ -1,33 +1,26 @@
 //! `countersign serve`.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs::DirBuilder,
-    net::SocketAddr,
-    os::unix::fs::DirBuilderExt,
-    sync::Arc,
-    time::Duration,
-};
+use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
-use countersign_gateway::{Blueprint, Crew, Gateway, Secrets};
-use countersign_server::{Connections, Server};
-use countersign_store::{SledStore, Store};
-use countersign_tools::{SandboxChoice, Toolbox};
+use countersign_gateway::Secrets;
+use countersign_server::{Connections, Server, Standing, Workspaces};
+use countersign_tools::SandboxChoice;
 use futures_util::future::{join_all, select_all};
 use secrecy::SecretString;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
-use toml::Spanned;
 use tracing::level_filters::LevelFilter;
 
 use crate::{
     admin_token,
-    config::{self, Surroundings, WorkspaceConfig},
+    config::{self, WorkspaceConfig},
     demo::Demo,
     logging, public_url, say,
+    stores::Stores,
+    workspace::{self, Host},
 };
 
 /// The gateway waits far more than it works, and each worker costs memory.
@@ -91,13 +84,17 @@ async fn serve(
     let address = listener.local_addr()?;
     let public_url = options.public_url.clone().unwrap_or_else(|| public_url::local(address));
 
-    let mut workspaces = BTreeMap::new();
+    let host = Host { address, sandbox: options.sandbox, secrets: Arc::clone(secrets) };
+    let stores = Stores::new(&options.config)?;
+    let workspaces = Arc::new(Workspaces::default());
+    let mut gateways = Vec::new();
     for config in configs {
         let name = config.name.clone();
-        let gateway = start(config, options.sandbox, secrets, address)
-            .await
-            .with_context(|| format!("the workspace {name} cannot start"))?;
-        workspaces.insert(name, gateway);
+        let (stores, workspace) = (stores.clone(), name.clone());
+        let started = workspace::start(config, &host, Box::new(move || stores.open(&workspace))).await;
+        let gateway = Arc::new(started.with_context(|| format!("the workspace {name} cannot start"))?);
+        workspaces.set(&name, Standing::Serving(Arc::clone(&gateway)));
+        gateways.push((name, gateway));
     }
     let server = Arc::new(Server { workspaces, admin_token, public_url });
     say(format_args!("Countersign is listening on http://{address}"));
@@ -106,9 +103,8 @@ async fn serve(
     }
 
     let connections = Connections::default();
-    let broken = select_all(
-        server.workspaces.iter().map(|(name, gateway)| Box::pin(async move { (name, gateway.broken().await) })),
-    );
+    let broken =
+        select_all(gateways.iter().map(|(name, gateway)| Box::pin(async move { (name, gateway.broken().await) })));
     tokio::select! {
         never = connections.serve(listener, Arc::clone(&server).routes()) => match never {},
         ((name, fault), ..) = broken => return Err(anyhow!("the workspace {name} has failed: {fault}")),
@@ -116,62 +112,7 @@ async fn serve(
         _ = interrupt.recv() => {}
     }
     tracing::info!("stopping");
-    join_all(server.workspaces.values().map(Gateway::stop)).await;
+    join_all(gateways.iter().map(|(_, gateway)| gateway.stop())).await;
     connections.close().await;
     Ok(())
-}
-
-async fn start(
-    config: WorkspaceConfig,
-    sandbox: Option<SandboxChoice>,
-    secrets: &Arc<Secrets>,
-    address: SocketAddr,
-) -> anyhow::Result<Gateway> {
-    let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
-    let limits = countersign_tools::Limits {
-        command_time: settings.timeouts.command,
-        output_bytes: settings.limits.output.as_u64(),
-        action_bytes: settings.limits.action.as_u64(),
-        file_bytes: settings.limits.attachment.as_u64(),
-    };
-    let workspace_url = &format!("{}/w/{name}", public_url::local(address));
-    let mut crews = HashMap::new();
-    for config in agents {
-        let grounds = &config.grounds;
-        let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
-        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
-        let agent = (config.build)(Surroundings {
-            toolbox: &toolbox,
-            grounds,
-            secrets,
-            limits: &settings.limits,
-            workspace_url,
-        })?;
-        crews.insert(config.name, Crew { agent, toolbox, token: config.token.map(Spanned::into_inner) });
-    }
-    let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
-
-    let workspace = name.clone();
-    let show_pairing_code = Box::new(move |code: &str| {
-        say(format_args!(
-            "\nTo become the sponsor of {workspace}, send this to its bot in a direct chat, within an hour:"
-        ));
-        say(format_args!("\n    /pair {code}\n\n(On Slack, write !pair for /pair.)\n"));
-    });
-    let store = folders.store();
-    let open_store = Box::new(move || SledStore::open(&store).map(|store| Box::new(store) as Box<dyn Store>));
-    let blueprint =
-        Blueprint { name, settings, channels, crews, folders, secrets: Arc::clone(secrets), show_pairing_code };
-    let gateway = Gateway::start(blueprint, open_store).await?;
-
-    // Trying a sandbox starts a process, which start-up need not wait for.
-    tokio::task::spawn_blocking(move || {
-        for (agent, toolbox) in toolboxes {
-            match toolbox.sandbox() {
-                Ok(sandbox) => tracing::info!(%agent, sandbox, "ready to run commands"),
-                Err(error) => tracing::warn!(%agent, "{error}"),
-            }
-        }
-    });
-    Ok(gateway)
 }

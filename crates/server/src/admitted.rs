@@ -23,7 +23,7 @@ impl FromRequestParts<Arc<Server>> for Admitted {
     async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
         let Path(workspace) =
             Path::<String>::from_request_parts(parts, &()).await.map_err(|_| not_found("workspace"))?;
-        let gateway = server.workspace(&workspace)?;
+        let gateway = server.workspace(&workspace).await?;
         let gate = open_with_bearer(&parts.headers, |token| gateway.gate_for(token))?;
         if parts.headers.contains_key(ORIGIN) {
             return Err(Refusal::new(StatusCode::FORBIDDEN, "this route is not for web pages: send no `Origin`"));

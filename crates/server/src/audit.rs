@@ -28,7 +28,7 @@ pub(crate) async fn list(
     filter: Result<Query<Filter>, QueryRejection>,
 ) -> Result<Json<Page>, Refusal> {
     require_bearer(&headers, &server.admin_token)?;
-    Ok(Json(server.workspace(&workspace)?.audit(understood(filter)?).await?))
+    Ok(Json(server.workspace(&workspace).await?.audit(understood(filter)?).await?))
 }
 
 /// Reads a page at a time, so that chat goes on meanwhile.
@@ -39,7 +39,7 @@ pub(crate) async fn verify(
     anchor: Result<Query<Anchor>, QueryRejection>,
 ) -> Result<Json<Verification>, Refusal> {
     require_bearer(&headers, &server.admin_token)?;
-    let gateway = server.workspace(&workspace)?;
+    let gateway = server.workspace(&workspace).await?;
     let mut verifier = Verifier::new(understood(anchor)?.head);
     loop {
         if let Some(verification) = verifier.read(&gateway.audit(verifier.wanted()).await?) {

@@ -1,6 +1,10 @@
 //! Whether an outside agent may run a call itself.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use axum::{Extension, Json, body::Body, http::StatusCode};
 use countersign_agent::Decision;
@@ -8,7 +12,7 @@ use countersign_channel::http::{Refusal, read_body};
 use countersign_types::ToolCall;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::admitted::Admitted;
 
@@ -27,15 +31,14 @@ struct Check {
 }
 
 /// Each workspace's room for requests that are held open.
-pub(crate) struct Waits(BTreeMap<String, Semaphore>);
+#[derive(Default)]
+pub(crate) struct Waits(Mutex<BTreeMap<String, Arc<Semaphore>>>);
 
 impl Waits {
-    pub(crate) fn new<'a>(workspaces: impl Iterator<Item = &'a String>) -> Self {
-        Self(workspaces.map(|name| (name.clone(), Semaphore::new(MOST_WAITS))).collect())
-    }
-
-    fn join(&self, workspace: &str) -> Result<SemaphorePermit<'_>, Refusal> {
-        self.0.get(workspace).and_then(|room| room.try_acquire().ok()).ok_or_else(|| {
+    fn join(&self, workspace: &str) -> Result<OwnedSemaphorePermit, Refusal> {
+        let mut rooms = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let room = rooms.entry(workspace.into()).or_insert_with(|| Arc::new(Semaphore::new(MOST_WAITS)));
+        Arc::clone(room).try_acquire_owned().map_err(|_| {
             let error =
                 format!("the limit of {MOST_WAITS} waiting requests is reached: ask later, or without `wait_s`");
             Refusal::new(StatusCode::TOO_MANY_REQUESTS, error)

@@ -10,7 +10,7 @@ use axum::{
 use countersign_channel::http::{Refusal, require_bearer};
 use serde_json::{Value, json};
 
-use crate::Server;
+use crate::{Server, Standing};
 
 pub(crate) async fn alive() -> Json<Value> {
     Json(json!({ "alive": true }))
@@ -21,13 +21,35 @@ pub(crate) async fn ready(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
-    let workspaces: BTreeMap<_, _> = server.workspaces.iter().map(|(name, gateway)| (name, gateway.health())).collect();
-    let ready = workspaces.values().all(|health| health.store_fault.is_none());
+    let all = server.workspaces.all();
+    let ready = all.values().all(is_serving);
     let report = if headers.contains_key(AUTHORIZATION) {
         require_bearer(&headers, &server.admin_token)?;
+        let workspaces: BTreeMap<_, _> = all.iter().map(|(name, standing)| (name, describe(standing))).collect();
         json!({ "ready": ready, "workspaces": workspaces })
     } else {
         json!({ "ready": ready })
     };
     Ok((if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(report)))
+}
+
+fn is_serving(standing: &Standing) -> bool {
+    match standing {
+        Standing::Serving(gateway) => gateway.health().store_fault.is_none(),
+        Standing::Elsewhere(_) => true,
+        Standing::Starting | Standing::Broken(_) => false,
+    }
+}
+
+fn describe(standing: &Standing) -> Value {
+    match standing {
+        Standing::Serving(gateway) => {
+            let mut health = json!(gateway.health());
+            health.as_object_mut().map(|fields| fields.insert("state".into(), "serving".into()));
+            health
+        }
+        Standing::Starting => json!({ "state": "starting" }),
+        Standing::Broken(reason) => json!({ "state": "broken", "reason": reason }),
+        Standing::Elsewhere(node) => json!({ "state": "elsewhere", "node": node }),
+    }
 }

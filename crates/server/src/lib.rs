@@ -6,8 +6,9 @@ mod check;
 mod connections;
 mod health;
 mod mcp;
+mod workspaces;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     Extension, Router,
@@ -21,13 +22,17 @@ use countersign_gateway::Gateway;
 use countersign_types::ChannelName;
 use secrecy::SecretString;
 
-pub use crate::{connections::Connections, mcp::introduction};
+pub use crate::{
+    connections::Connections,
+    mcp::introduction,
+    workspaces::{Standing, Workspaces},
+};
 
 const WRONG_METHOD: &str = "this route does not take that method: the `Allow` header names those that it does";
 
 #[derive(Debug)]
 pub struct Server {
-    pub workspaces: BTreeMap<String, Gateway>,
+    pub workspaces: Arc<Workspaces>,
     pub admin_token: SecretString,
     /// Where browsers reach the gateway, with no closing slash.
     pub public_url: String,
@@ -35,7 +40,7 @@ pub struct Server {
 
 impl Server {
     pub fn routes(self: Arc<Self>) -> Router {
-        let waits = Arc::new(check::Waits::new(self.workspaces.keys()));
+        let waits = Arc::new(check::Waits::default());
         Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
@@ -49,8 +54,8 @@ impl Server {
             .with_state(self)
     }
 
-    fn workspace(&self, name: &str) -> Result<&Gateway, Refusal> {
-        self.workspaces.get(name).ok_or_else(|| not_found("workspace"))
+    async fn workspace(&self, name: &str) -> Result<Arc<Gateway>, Refusal> {
+        self.workspaces.get(name).await
     }
 }
 
@@ -63,5 +68,5 @@ async fn hook(
     Path((workspace, channel)): Path<(String, ChannelName)>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    server.workspace(&workspace)?.hook(&channel, request).await.ok_or_else(|| not_found("channel"))
+    server.workspace(&workspace).await?.hook(&channel, request).await.ok_or_else(|| not_found("channel"))
 }

@@ -1,0 +1,70 @@
+//! Builds one workspace from its configuration, and starts it.
+
+use std::{collections::HashMap, net::SocketAddr, sync::Arc};
+
+use anyhow::Context;
+use countersign_gateway::{Blueprint, Crew, Gateway, OpenStore, Secrets};
+use countersign_tools::{SandboxChoice, Toolbox};
+use toml::Spanned;
+
+use crate::{
+    config::{Surroundings, WorkspaceConfig},
+    public_url, say,
+};
+
+/// What the process gives each of its workspaces.
+pub(crate) struct Host {
+    pub(crate) address: SocketAddr,
+    /// The sandbox for every agent, whatever its file says.
+    pub(crate) sandbox: Option<SandboxChoice>,
+    pub(crate) secrets: Arc<Secrets>,
+}
+
+pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: OpenStore) -> anyhow::Result<Gateway> {
+    let &Host { address, sandbox, ref secrets } = host;
+    let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
+    let limits = countersign_tools::Limits {
+        command_time: settings.timeouts.command,
+        output_bytes: settings.limits.output.as_u64(),
+        action_bytes: settings.limits.action.as_u64(),
+        file_bytes: settings.limits.attachment.as_u64(),
+    };
+    let workspace_url = &format!("{}/w/{name}", public_url::local(address));
+    let mut crews = HashMap::new();
+    for config in agents {
+        let grounds = &config.grounds;
+        let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
+        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
+        let agent = (config.build)(Surroundings {
+            toolbox: &toolbox,
+            grounds,
+            secrets,
+            limits: &settings.limits,
+            workspace_url,
+        })?;
+        crews.insert(config.name, Crew { agent, toolbox, token: config.token.map(Spanned::into_inner) });
+    }
+    let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
+
+    let workspace = name.clone();
+    let show_pairing_code = Box::new(move |code: &str| {
+        say(format_args!(
+            "\nTo become the sponsor of {workspace}, send this to its bot in a direct chat, within an hour:"
+        ));
+        say(format_args!("\n    /pair {code}\n\n(On Slack, write !pair for /pair.)\n"));
+    });
+    let blueprint =
+        Blueprint { name, settings, channels, crews, folders, secrets: Arc::clone(secrets), show_pairing_code };
+    let gateway = Gateway::start(blueprint, open_store).await?;
+
+    // Trying a sandbox starts a process, which start-up need not wait for.
+    tokio::task::spawn_blocking(move || {
+        for (agent, toolbox) in toolboxes {
+            match toolbox.sandbox() {
+                Ok(sandbox) => tracing::info!(%agent, sandbox, "ready to run commands"),
+                Err(error) => tracing::warn!(%agent, "{error}"),
+            }
+        }
+    });
+    Ok(gateway)
+}
