@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Identity, Incoming,
-    Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
+    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Incoming, Memory,
+    MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
 };
 use serde_json::value::RawValue;
 
-use crate::{Conversation, TurnId, conversations::Origin};
+use crate::{Conversation, OwnCall, TurnId, conversations::Origin};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,11 +54,11 @@ pub enum Event {
         receipt: Receipt,
         result: String,
     },
-    /// A permitted call sends a message. `to` is a person's identity or, written the same way, a room.
-    Posted {
+    /// A permitted call is to be carried out here, and its caller waits for an [`Order::Done`].
+    Performed {
+        ticket: Ticket,
         receipt: Receipt,
-        to: Identity,
-        markdown: String,
+        call: OwnCall,
     },
     Remembered {
         turn: TurnId,
@@ -119,6 +119,8 @@ pub enum Order {
     /// End this turn and whatever it has started.
     CancelTurn(TurnId),
     Verdict(Ticket, Verdict),
+    /// What to tell the agent about an [`OwnCall`], or why nothing was done.
+    Done(Ticket, Result<String, String>),
     /// A question of this conversation's has closed, so that a caller who waits may ask again.
     Closed(Conversation),
     /// The error names a limit that the request met.
@@ -134,6 +136,7 @@ impl Order {
             Self::Send(_)
             | Self::StartTurn(_)
             | Self::Respond(..)
+            | Self::Done(..)
             | Self::Abandon(_)
             | Self::Verdict(_, Verdict::Allow) => true,
             Self::Verdict(_, Verdict::Run(permit)) => !permit.repeatable,

@@ -12,6 +12,7 @@ mod flow;
 mod gate;
 mod history;
 mod marks;
+mod own_call;
 mod people;
 mod post;
 mod questions;
@@ -19,6 +20,7 @@ mod rooms;
 mod settings;
 mod step;
 mod table;
+mod timezone;
 mod usage;
 mod wording;
 
@@ -27,9 +29,11 @@ pub use event::{Caller, Event, Intent, Order, Permit, Receipt, Ticket, TurnEnd, 
 pub use flow::{NewerStore, Workspace};
 pub use gate::{BadPattern, DenyPattern, Pattern, Who};
 pub use marks::marks;
+pub use own_call::OwnCall;
 pub use people::Role;
 pub use settings::{
     AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
 };
 pub use table::Records;
+pub use timezone::{Timezone, UnknownTimezone};
 pub use wording::{reply_follows, time_at_work, turn_over};

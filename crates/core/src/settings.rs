@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use crate::{DenyPattern, Pattern, Role, Who};
+use crate::{DenyPattern, Pattern, Role, Timezone, Who};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Settings {
@@ -14,6 +14,8 @@ pub struct Settings {
     pub channels: BTreeMap<ChannelName, ChannelSettings>,
     /// The first is a new chat's agent, and its sponsor keeps the door.
     pub agents: Vec<AgentSettings>,
+    /// For the times that people type and read.
+    pub timezone: Timezone,
     pub timeouts: Timeouts,
     pub limits: Limits,
 }

@@ -4,19 +4,23 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate};
-use countersign_core::{Caller, Conversation, Event, Intent, Order, Permit, Receipt, Ticket, Verdict, turn_over};
+use countersign_core::{
+    Caller, Conversation, Event, Intent, Order, OwnCall, Permit, Receipt, Ticket, Verdict, turn_over,
+};
 use countersign_tools::{ToolError, Toolbox};
 use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec};
+use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     extra,
     gateway::Shared,
-    own_tools::{self, AskPrimary, SendMessage, arguments},
+    own_tools::{self, AskPrimary, own_tool_names, wrong_arguments},
 };
 
 const NAME_BYTES: usize = 128;
+const STORE_DOWN: &str = "Nothing can run while the gateway's store cannot be written.";
 
 #[derive(Clone)]
 pub(crate) struct Passage {
@@ -33,14 +37,17 @@ pub(crate) struct Passage {
 impl Gate for Passage {
     async fn tools(&self) -> Vec<ToolSpec> {
         let given = self.shared.settings.agent(&self.agent);
-        let all = self.toolbox.specs().await.into_iter().chain(own_tools::specs());
+        let all = self.toolbox.specs().await.into_iter().chain(own_tools::specs().iter().cloned());
         all.filter(|spec| given.is_some_and(|agent| agent.has_tool(&spec.name))).collect()
     }
 
     async fn call(&self, call: ToolCall) -> Called {
         let called = async {
             let verdict = match call.tool.as_str() {
-                ToolCall::ASK_PRIMARY => self.ask_primary(arguments(&call)?).await?,
+                ToolCall::ASK_PRIMARY => {
+                    self.ask_primary(AskPrimary::deserialize(&call.args).map_err(|error| wrong_arguments(&error))?)
+                        .await?
+                }
                 _ => self.judge(Intent::Run, call.clone()).await?,
             };
             match verdict {
@@ -136,7 +143,7 @@ impl Passage {
         let ticket = self.shared.mailbox.ticket();
         match self.shared.mailbox.ask(ticket, event(ticket, self.caller.clone())).await {
             Ok(Order::Verdict(_, verdict)) => Ok(verdict),
-            _ => Err("Nothing can run while the gateway's store cannot be written.".into()),
+            _ => Err(STORE_DOWN.into()),
         }
     }
 
@@ -145,14 +152,8 @@ impl Passage {
             return Err(format!("A tool's name is 1 to {NAME_BYTES} bytes."));
         }
         let runs_outside = matches!(intent, Intent::Check { .. });
-        if call.tool == ToolCall::SEND_MESSAGE && !runs_outside {
-            let SendMessage { to, text } = arguments(call)?;
-            let sendable = self.shared.channels.contains_key(&to.channel)
-                && to.user.as_str().len() <= NAME_BYTES
-                && !text.trim().is_empty();
-            return sendable
-                .then(|| own_tools::visible(call))
-                .ok_or_else(|| "A message needs text, and a chat on one of this workspace's channels.".into());
+        if !runs_outside && own_tool_names().any(|name| name == call.tool) {
+            return own_tools::describe(call);
         }
         if !runs_outside {
             self.toolbox.prepare(&call.tool).await.map_err(|error| error.to_string())?;
@@ -172,15 +173,12 @@ impl Passage {
     async fn run(&self, permit: Permit, call: &ToolCall) -> Result<ToolOutput, String> {
         let (action, clearance, receipt) = permit.spend();
         let (mailbox, secrets) = (&self.shared.mailbox, &self.shared.secrets);
-        if let Action::Other { tool, arguments } = &action
-            && tool == ToolCall::SEND_MESSAGE
-        {
-            let SendMessage { to, text } = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
-            mailbox
-                .store(vec![Event::Posted { receipt, to, markdown: text }])
-                .await
-                .map_err(|error| error.to_string())?;
-            return Ok(ToolOutput::Text("The message is on its way.".into()));
+        if let Some(call) = OwnCall::of(&action) {
+            let ticket = mailbox.ticket();
+            return match mailbox.ask(ticket, Event::Performed { ticket, receipt, call }).await {
+                Ok(Order::Done(_, result)) => result.map(ToolOutput::Text),
+                _ => Err(STORE_DOWN.into()),
+            };
         }
         let mut account = Account { shared: &self.shared, receipt: Some(receipt), result: "stopped".into() };
         let _slot = self.shared.run_slots.acquire().await;

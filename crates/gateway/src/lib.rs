@@ -23,6 +23,6 @@ mod writer;
 pub use files::Folders;
 pub use gateway::{Blueprint, Crew, Gateway, OpenStore};
 pub use health::Health;
-pub use own_tools::OWN_TOOLS;
+pub use own_tools::own_tool_names;
 pub use secrets::Secrets;
 pub use writer::Fault;

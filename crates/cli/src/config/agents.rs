@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
-use countersign_gateway::{Folders, OWN_TOOLS};
+use countersign_gateway::{Folders, own_tool_names};
 use countersign_tools::{AppSettings, Grounds, SandboxChoice, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall};
 use secrecy::SecretString;
@@ -152,7 +152,7 @@ impl AgentEntry {
 
     /// An agent has all the tools of each of its apps, unless its `tools` names some of that app's.
     fn tools(&self, apps: &[AppSettings]) -> Result<Vec<String>, Mistake> {
-        let built_in = || ToolCall::BUILT_IN.iter().copied().chain(OWN_TOOLS);
+        let built_in = || ToolCall::BUILT_IN.iter().copied().chain(own_tool_names());
         let prefixes: Vec<_> = apps.iter().map(AppSettings::prefix).collect();
         let known = |written: &Spanned<String>| {
             let tool = written.get_ref();

@@ -22,7 +22,7 @@ use std::{
 use anyhow::{Context, ensure};
 use bytesize::ByteSize;
 use countersign_channel::Channel;
-use countersign_core::{Limits, Settings, Timeouts};
+use countersign_core::{Limits, Settings, Timeouts, Timezone};
 use countersign_gateway::Folders;
 use countersign_types::ChannelName;
 use etcetera::BaseStrategy;
@@ -130,6 +130,8 @@ fn tables<'i>(document: &mut DeTable<'i>, section: &str) -> Result<Vec<(Spanned<
 #[serde(deny_unknown_fields)]
 struct File {
     #[serde(default)]
+    timezone: Timezone,
+    #[serde(default)]
     people: Named<PersonEntry>,
     #[serde(default)]
     channels: Named<IgnoredAny>,
@@ -211,6 +213,7 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         people: people::read(&file.people, &channels)?,
         channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings)).collect(),
         agents: Vec::new(),
+        timezone: file.timezone,
         timeouts: file.timeouts,
         limits: file.limits,
     };

@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use countersign_types::{
-    Action, Content, Described, Digest, Effect, Identity, Place, Prompt, Provenance, RoomId, ToolCall, typed::run_order,
-};
+use countersign_types::{Action, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order};
 use serde_json::json;
 
 use super::{Workspace, answers::record_unspent};
 use crate::{
-    Caller, Conversation, Intent, Permit, Receipt, Verdict,
+    Caller, Conversation, Intent, OwnCall, Permit, Receipt, Verdict,
     audit::{Entry, Kind},
     command::begins_with_stop_word,
     conversations::{Input, Origin, RequestId, Turn, token_chat},
     gate::{self, Check, Facts, Leave, Refusal, Ruling},
     people::Person,
-    post::{Address, Letter},
     questions::Proposal,
     step::Step,
     wording::{self, Obstacle},
@@ -133,6 +130,12 @@ impl Workspace {
         let Described { action, effect, shell, .. } = described;
         let entry =
             Entry { action: Some(&action), step: Some(ruling.step()), ..Entry::about(Kind::Decided, &calling.origin) };
+        if matches!(ruling, Ruling::Allow(_) | Ruling::Ask(_))
+            && let Some(own) = OwnCall::of(&action).filter(|_| !runs_outside)
+            && let Err(reason) = self.vet(step, &calling.origin, &own)
+        {
+            return refuse(step, Entry { step: Some("arguments"), ..entry }, reason);
+        }
         match (ruling, outcome) {
             (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
             (Ruling::Allow(leave), _) => {
@@ -224,16 +227,6 @@ impl Workspace {
             self.conversations.update(step.records, turn, |turn| turn.running -= 1);
         }
         Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &receipt.origin) }.record(step);
-    }
-
-    pub(super) fn posted(&mut self, step: &mut Step, receipt: &Receipt, to: Identity, markdown: String) {
-        let mut address = Address { chat: to.direct_chat(), user: to.user.clone() };
-        if self.people.find(&to).is_none() {
-            address.chat.place = Place::Room(RoomId::new(to.user));
-            address = Address { chat: self.post.moves.first(address.chat), user: receipt.origin.identity.user.clone() };
-        }
-        let queued = self.post.send(step, Letter::new(address, Content::Markdown(markdown)));
-        self.ran(step, receipt, if queued { "queued for sending" } else { "too many messages were already held" });
     }
 }
 

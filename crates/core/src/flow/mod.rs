@@ -7,6 +7,7 @@ mod commands;
 mod delivery;
 mod door;
 mod inbound;
+mod own_calls;
 mod rules;
 mod stopping;
 mod turns;
@@ -118,7 +119,10 @@ impl Workspace {
                 step.orders.push(Order::Verdict(ticket, verdict));
             }
             Event::Ran { receipt, result } => self.ran(step, &receipt, &result),
-            Event::Posted { receipt, to, markdown } => self.posted(step, &receipt, to, markdown),
+            Event::Performed { ticket, receipt, call } => {
+                let result = self.performed(step, &receipt, call);
+                step.orders.push(Order::Done(ticket, result));
+            }
             Event::Remembered { turn, memory } => self.remembered(step, turn, memory),
             Event::Used { conversation, tokens } => self.used(step, &conversation, tokens),
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),

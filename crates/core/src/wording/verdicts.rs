@@ -107,3 +107,15 @@ pub(crate) fn awaiting_decision() -> String {
 pub(crate) fn needs_no_asking() -> String {
     "That call needs no approval, so the sponsor was not asked. Make it when you are ready.".into()
 }
+
+pub(crate) fn no_such_channel() -> String {
+    "A message needs a chat on one of this workspace's channels.".into()
+}
+
+pub(crate) fn message_on_its_way() -> String {
+    "The message is on its way.".into()
+}
+
+pub(crate) fn too_many_held() -> String {
+    "The message was not sent: too many are already held for that chat.".into()
+}

@@ -1,6 +1,6 @@
 //! Plays the agent.
 
-use countersign_core::{Caller, Event, Intent, Ticket, TurnEnd, TurnStart, Verdict};
+use countersign_core::{Caller, Event, Intent, OwnCall, Ticket, TurnEnd, TurnStart, Verdict};
 use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Voice};
 use serde_json::value::to_raw_value;
 
@@ -168,8 +168,12 @@ impl Team {
         match self.verdicts.remove(&ticket).unwrap() {
             Verdict::Run(permit) => {
                 let (action, clearance, receipt) = permit.spend();
-                self.receipts.push(receipt);
                 check(&action);
+                if let Some(call) = OwnCall::of(&action) {
+                    self.handle(Event::Performed { ticket, receipt, call });
+                    return self.done.remove(&ticket).unwrap().map_or_else(Decision::Refuse, Decision::Told);
+                }
+                self.receipts.push(receipt);
                 Decision::Run(clearance)
             }
             Verdict::Wait(told) => Decision::Wait(told),

@@ -32,6 +32,7 @@ pub(crate) struct Team {
     /// One for each permitted call that has not come to its end.
     pub(super) receipts: Vec<Receipt>,
     pub(super) verdicts: BTreeMap<Ticket, Verdict>,
+    pub(super) done: BTreeMap<Ticket, Result<String, String>>,
     pub(super) responses: BTreeMap<Ticket, Result<Mails, String>>,
 }
 
@@ -64,6 +65,7 @@ impl Team {
             cancelled: Vec::new(),
             receipts: Vec::new(),
             verdicts: BTreeMap::new(),
+            done: BTreeMap::new(),
             responses: BTreeMap::new(),
         };
         team.store.commit();
@@ -199,6 +201,7 @@ impl Team {
                     self.cancelled.push(id);
                 }
                 Order::Verdict(ticket, verdict) => drop(self.verdicts.insert(ticket, verdict)),
+                Order::Done(ticket, result) => drop(self.done.insert(ticket, result)),
                 Order::Respond(ticket, response) => {
                     let response = response.map(|parcels| Mails(parcels.into_iter().map(Mail::from).collect()));
                     assert!(self.responses.insert(ticket, response).is_none(), "one request got two responses");

@@ -1,17 +1,12 @@
-//! The two tools that are the gateway's own, because they talk to people.
+//! The tools that talk to people.
 
-use countersign_types::{Action, Described, Effect, Identity, ToolCall, ToolSpec};
+use countersign_types::{Identity, ToolCall, ToolSpec};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub const OWN_TOOLS: [&str; 2] = [ToolCall::SEND_MESSAGE, ToolCall::ASK_PRIMARY];
+use super::spec;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SendMessage {
-    pub(crate) to: Identity,
-    pub(crate) text: String,
-}
+const ID_BYTES: usize = 128;
 
 /// It takes no recipient and no route.
 #[derive(Deserialize)]
@@ -23,22 +18,13 @@ pub(crate) struct AskPrimary {
     pub(crate) choices: Option<Vec<String>>,
 }
 
-pub(crate) fn arguments<'a, T: Deserialize<'a>>(call: &'a ToolCall) -> Result<T, String> {
-    T::deserialize(&call.args).map_err(|error| format!("The call's arguments are wrong: {}.", json!(error.to_string())))
+pub(super) fn check_message(to: &Identity, text: &str) -> Result<(), String> {
+    let sendable = to.user.as_str().len() <= ID_BYTES && !text.trim().is_empty();
+    sendable.then_some(()).ok_or_else(|| "A message needs text, and the id of a chat.".into())
 }
 
-/// A call of which nothing is known but that others may see it.
-pub(crate) fn visible(call: &ToolCall) -> Described {
-    Described::new(Action::other(&call.tool, call.args.clone()), Effect::Visible)
-}
-
-pub(crate) fn specs() -> [ToolSpec; 2] {
-    let spec = |name: &str, description: &str, properties, required| ToolSpec {
-        name: name.into(),
-        description: description.into(),
-        schema: json!({ "type": "object", "properties": properties, "required": required }),
-    };
-    [
+pub(super) fn specs() -> Vec<ToolSpec> {
+    vec![
         spec(
             ToolCall::SEND_MESSAGE,
             "Send a message to another chat, once the sponsor has confirmed it. To answer the speaker, just reply.",
@@ -46,7 +32,7 @@ pub(crate) fn specs() -> [ToolSpec; 2] {
                 "to": { "type": "string", "description": "A person or a room, as channel:id" },
                 "text": { "type": "string", "description": "Markdown" },
             }),
-            json!(["to", "text"]),
+            &["to", "text"],
         ),
         spec(
             ToolCall::ASK_PRIMARY,
@@ -58,7 +44,7 @@ pub(crate) fn specs() -> [ToolSpec; 2] {
                 "args": { "type": "object" },
                 "choices": { "type": "array", "items": { "type": "string" }, "description": "Short answers to offer" },
             }),
-            json!(["question"]),
+            &["question"],
         ),
     ]
 }

@@ -1,0 +1,46 @@
+//! Carries out the calls that change nothing but the workspace, each in one commit.
+
+use countersign_types::{Content, Identity, Place, RoomId};
+
+use super::Workspace;
+use crate::{
+    OwnCall, Receipt,
+    conversations::Origin,
+    post::{Address, Letter},
+    step::Step,
+    wording,
+};
+
+impl Workspace {
+    /// Refuses a call that could not be carried out as things stand, so that no card is raised for it.
+    pub(super) fn vet(&mut self, _step: &mut Step, _origin: &Origin, call: &OwnCall) -> Result<(), String> {
+        match call {
+            OwnCall::SendMessage { to, .. } => {
+                self.settings.channels.contains_key(&to.channel).then_some(()).ok_or_else(wording::no_such_channel)
+            }
+        }
+    }
+
+    /// Either text is for the agent.
+    pub(super) fn performed(&mut self, step: &mut Step, receipt: &Receipt, call: OwnCall) -> Result<String, String> {
+        if receipt.turn.is_some_and(|turn| self.conversations.turn(turn).is_none()) {
+            return Err(wording::turn_over());
+        }
+        let origin = &receipt.origin;
+        let result = self.vet(step, origin, &call).and_then(|()| match call {
+            OwnCall::SendMessage { to, text } => self.send_message(step, origin, to, text),
+        });
+        self.ran(step, receipt, result.as_ref().map_or_else(String::as_str, |_| "done"));
+        result
+    }
+
+    fn send_message(&mut self, step: &mut Step, origin: &Origin, to: Identity, text: String) -> Result<String, String> {
+        let mut address = Address { chat: to.direct_chat(), user: to.user.clone() };
+        if self.people.find(&to).is_none() {
+            address.chat.place = Place::Room(RoomId::new(to.user));
+            address = Address { chat: self.post.moves.first(address.chat), user: origin.identity.user.clone() };
+        }
+        let queued = self.post.send(step, Letter::new(address, Content::Markdown(text)));
+        queued.then(wording::message_on_its_way).ok_or_else(wording::too_many_held)
+    }
+}

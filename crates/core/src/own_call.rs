@@ -1,0 +1,25 @@
+//! The calls that need no tool, because they change nothing but the workspace.
+
+use countersign_types::{Action, Identity};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// Each variant's name, in snake case, is its tool's.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum OwnCall {
+    /// `to` is a person's identity or, written the same way, a room.
+    SendMessage { to: Identity, text: String },
+}
+
+impl OwnCall {
+    pub fn read(tool: &str, arguments: &Value) -> Result<Self, serde_json::Error> {
+        Self::deserialize(json!({ tool: arguments }))
+    }
+
+    /// The call that an action stands for, if it is one of these.
+    pub fn of(action: &Action) -> Option<Self> {
+        let Action::Other { tool, arguments } = action else { return None };
+        Self::read(tool, &serde_json::from_str(arguments).ok()?).ok()
+    }
+}
