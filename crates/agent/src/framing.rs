@@ -9,6 +9,8 @@ use serde_json::json;
 use crate::{Called, Turn};
 
 const MARK: &str = "[gateway]";
+const BACKGROUND: &str = "You are working in the background. Do the work now: your reply goes to the chat as your \
+                          report, and nobody can answer it.";
 
 /// How things work here, and who is speaking. It is the same for every turn of a conversation.
 pub fn briefing(turn: &Turn) -> String {
@@ -33,6 +35,12 @@ pub fn news(turn: &Turn) -> String {
     let speaker = named(&turn.speaker.name, &turn.speaker.identity);
     let prompts = turn.prompts.iter().map(|prompt| match prompt {
         Prompt::Message { text, provenance: Provenance::Own, .. } => quoted(&format!("{speaker} writes"), text),
+        Prompt::Message { text, provenance: Provenance::Task, .. } => {
+            quoted(&format!("{BACKGROUND} You set yourself this task, in another conversation"), text)
+        }
+        Prompt::Message { text, provenance: Provenance::Routine, .. } => {
+            quoted(&format!("{BACKGROUND} This routine of your sponsor's is already saved, and now is its time"), text)
+        }
         Prompt::Message { text, .. } => quoted(&format!("{speaker} passes on somebody else's words"), text),
         Prompt::Resolved(resolution) => outcome(resolution),
     });

@@ -115,6 +115,9 @@ impl Http {
 
 fn prompt(prompt: &Prompt) -> Value {
     match prompt {
+        Prompt::Message { text, provenance: kind @ (Provenance::Task | Provenance::Routine), .. } => {
+            json!({ "kind": kind, "text": text })
+        }
         Prompt::Message { text, provenance, .. } => {
             json!({ "kind": "message", "text": text, "own_words": *provenance == Provenance::Own })
         }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use countersign_types::{AgentName, Chat, Digest, Identity, MessageId, PersonId, Place, Prompt, Remark, Resolution};
+use countersign_types::{
+    AgentName, Chat, Digest, Identity, MessageId, PersonId, Place, Prompt, Remark, Resolution, RoutineName, TaskId,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +36,8 @@ pub struct Conversation {
     pub agent: AgentName,
     pub chat: Chat,
     pub person: PersonId,
+    /// A task is a conversation of its own, in the chat that started it.
+    pub task: Option<TaskId>,
 }
 
 impl Conversation {
@@ -81,6 +85,8 @@ pub(crate) struct Origin {
     pub(crate) name: String,
     pub(crate) chat_name: Option<String>,
     pub(crate) message: Option<MessageId>,
+    /// The routine that this is a run of.
+    pub(crate) routine: Option<RoutineName>,
 }
 
 impl Origin {

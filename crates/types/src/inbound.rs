@@ -90,6 +90,10 @@ pub enum Provenance {
     Secondhand,
     /// The new text of an earlier message.
     Edited,
+    /// A task's instruction. An agent wrote it, so it authorizes nothing.
+    Task,
+    /// A routine's instruction. The sponsor wrote or confirmed it, so it authorizes what it names.
+    Routine,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ pub use action::{Action, Change, REDACTED, Script};
 pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, Touch, Zone};
 pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place};
 pub use digest::Digest;
-pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, ThreadId, UserId};
+pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, RoutineName, TaskId, ThreadId, UserId};
 pub use inbound::{Arrival, Attachment, Author, Incoming, Provenance, Quoted, Sender};
 pub use outbound::{Button, Card, Content, Delivered, Delivery, Field, Outgoing, Parcel, StoredFile, Tone, Verbatim};
 pub use spec::ToolSpec;

@@ -1,6 +1,6 @@
 //! What gets recorded.
 
-use countersign_types::{Action, AgentName, Chat, Identity, Outcome, PersonId};
+use countersign_types::{Action, AgentName, Chat, Identity, Outcome, PersonId, RoutineName, TaskId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -48,6 +48,8 @@ pub(crate) struct Entry<'a> {
     pub(crate) by: Option<&'a Identity>,
     pub(crate) question: Option<&'a QuestionId>,
     pub(crate) rule: Option<RuleId>,
+    pub(crate) task: Option<TaskId>,
+    pub(crate) routine: Option<&'a RoutineName>,
     pub(crate) action: Option<&'a Action>,
     pub(crate) decision: Option<&'static str>,
     /// The step of the gate that decided.
@@ -69,6 +71,8 @@ impl<'a> Entry<'a> {
             person: Some(&origin.conversation.person),
             identity: Some(&origin.identity),
             chat: Some(&origin.conversation.chat),
+            task: origin.conversation.task,
+            routine: origin.routine.as_ref(),
             ..Self::new(event)
         }
     }

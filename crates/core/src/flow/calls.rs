@@ -85,11 +85,13 @@ impl Workspace {
                         agent: agent.clone(),
                         chat: token_chat(agent),
                         person: speaker.id.clone(),
+                        task: None,
                     },
                     identity: speaker.identity.clone(),
                     name: speaker.name.clone(),
                     chat_name: None,
                     message: None,
+                    routine: None,
                 };
                 Ok(Calling { origin, speaker, turn: None })
             }

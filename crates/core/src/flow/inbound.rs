@@ -26,7 +26,12 @@ pub(super) struct Heard<'a> {
 
 impl Heard<'_> {
     pub(super) fn conversation(&self) -> Conversation {
-        Conversation { agent: self.agent.name.clone(), chat: self.message.chat.clone(), person: self.person.id.clone() }
+        Conversation {
+            agent: self.agent.name.clone(),
+            chat: self.message.chat.clone(),
+            person: self.person.id.clone(),
+            task: None,
+        }
     }
 }
 
@@ -168,6 +173,7 @@ impl Workspace {
             name: person.name.clone(),
             chat_name: message.chat_name.clone(),
             message: message.id.clone(),
+            routine: None,
         };
         let (text, attachments) = (message.text.clone(), message.attachments.clone());
         let prompt = Prompt::Message { text, provenance: message.provenance, attachments };
