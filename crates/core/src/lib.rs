@@ -22,6 +22,7 @@ mod step;
 mod table;
 mod timezone;
 mod usage;
+mod when;
 mod wording;
 
 pub use conversations::{Conversation, TurnId};
@@ -36,4 +37,5 @@ pub use settings::{
 };
 pub use table::Records;
 pub use timezone::{Timezone, UnknownTimezone};
+pub use when::{BadMoment, moment};
 pub use wording::{reply_follows, time_at_work, turn_over};

@@ -6,6 +6,7 @@ mod door;
 mod progress;
 mod usage;
 mod verdicts;
+mod when;
 
 use countersign_types::{Button, Identity, Text, Tone};
 

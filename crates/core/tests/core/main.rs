@@ -23,3 +23,4 @@ mod rules;
 mod stopping;
 mod tokens;
 mod usage;
+mod when;
