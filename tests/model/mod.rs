@@ -18,6 +18,7 @@ macro_rules! on_every_api {
 mod attachments;
 mod failures;
 mod history;
+mod injection;
 mod privacy;
 mod provider;
 mod questions;

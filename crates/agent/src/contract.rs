@@ -4,7 +4,9 @@ use std::{fmt, path::PathBuf, time::Duration};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use countersign_types::{AgentName, Chat, Digest, Memory, Prompt, Remark, Speaker, ToolCall, ToolOutput, ToolSpec};
+use countersign_types::{
+    AgentName, Chat, Digest, Memory, Prompt, Remark, Source, Speaker, ToolCall, ToolOutput, ToolSpec,
+};
 use serde_json::value::RawValue;
 
 #[async_trait]
@@ -52,6 +54,9 @@ pub trait Handle: Gate {
     fn remember(&self, memory: Memory);
 
     fn count_tokens(&self, tokens: u64);
+
+    /// Checks for a prompt injection in what the model has read without the gateway handing it over.
+    fn screen(&self, source: Source, text: &str);
 
     /// Until the turn ends, whoever shows this token to the agent API or the MCP endpoint reaches this turn's gate.
     fn admit(&self, token: &str);

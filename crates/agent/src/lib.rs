@@ -5,6 +5,7 @@ mod commands;
 mod contract;
 pub mod framing;
 mod http;
+pub mod injection;
 mod model;
 mod papers;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use countersign_types::{
     Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Incoming, Memory,
-    MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, ToolCall,
+    MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, Suspicion, ToolCall,
 };
 use serde_json::value::RawValue;
 
@@ -59,6 +59,11 @@ pub enum Event {
         ticket: Ticket,
         receipt: Receipt,
         call: OwnCall,
+    },
+    /// The caller's agent has been handed text that looks like a prompt injection.
+    Suspected {
+        caller: Caller,
+        suspicion: Suspicion,
     },
     Remembered {
         turn: TurnId,

@@ -1,7 +1,21 @@
-//! What an outside agent's tool takes beyond the built-in one that it resembles, such as a switch to leave its sandbox.
+//! What outside agents have beyond the built-in tools: more arguments, such as a switch to leave a sandbox, and more tools.
 
 use countersign_types::{Action, Described, Effect, ToolCall};
 use serde_json::{Value, json};
+
+/// As the well-known terminal agents name them.
+const DELEGATING: &[&str] = &["Agent", "CronCreate", "Task", "invoke_agent", "spawn_agent", "task"];
+const OUTBOUND: &[&str] = &["WebFetch", "WebSearch", "google_web_search", "web_fetch", "web_search", "websearch"];
+
+/// A tool that the gateway does not have is taken for a write that others see.
+pub(crate) fn tool(call: &ToolCall) -> Described {
+    let name = call.tool.trim_start_matches("own:");
+    Described {
+        outbound: OUTBOUND.contains(&name),
+        delegates: DELEGATING.contains(&name),
+        ..Described::new(Action::other(&call.tool, call.args.clone()), Effect::Visible)
+    }
+}
 
 pub(crate) fn take(call: &mut ToolCall) -> Option<Value> {
     call.args.as_object_mut().filter(|_| ToolCall::BUILT_IN.contains(&call.tool.as_str()))?.remove("extra")

@@ -162,7 +162,7 @@ impl Passage {
         let extra = if runs_outside { extra::take(&mut owned) } else { None };
         let describe = if runs_outside { Toolbox::describe_outside } else { Toolbox::describe };
         match tokio::task::spawn_blocking(move || describe(&toolbox, &owned, &attachments)).await {
-            Ok(Err(ToolError::UnknownTool)) if runs_outside => Ok(own_tools::visible(call)),
+            Ok(Err(ToolError::UnknownTool)) if runs_outside => Ok(extra::tool(call)),
             Ok(described) => {
                 described.map(|plain| extra::add(plain, &call.tool, extra)).map_err(|error| error.to_string())
             }
@@ -205,6 +205,7 @@ impl Passage {
                 reason.clone()
             }
         };
+        self.screen_result(&call.tool, &ran);
         ran
     }
 }

@@ -14,6 +14,7 @@ mod mailbox;
 mod outbox;
 mod own_tools;
 mod progress;
+mod screening;
 mod secrets;
 mod tokens;
 mod turn;

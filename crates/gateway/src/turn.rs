@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate, Handle, Reply, Turn};
 use countersign_channel::spool;
 use countersign_core::{Caller, Conversation, Event, TurnEnd, TurnId, TurnStart};
-use countersign_types::{Attachment, Content, Memory, Outgoing, Prompt, StoredFile, ToolCall, ToolSpec};
+use countersign_types::{Attachment, Content, Memory, Outgoing, Prompt, Source, StoredFile, ToolCall, ToolSpec};
 use tokio_util::sync::CancellationToken;
 
 use crate::{files, gate::Passage, gateway::Shared, progress::Progress};
@@ -37,6 +37,7 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
     }
     let conversation = handle.conversation.digest();
     let turn = Turn { agent, conversation, chat, speaker, prompts, context, history, attachments, files };
+    handle.passage.screen_turn(&turn);
     let Reply { markdown, files } = crew.agent.take_turn(turn, &handle).await;
 
     let mut stored = Vec::new();
@@ -77,6 +78,7 @@ impl TurnHandle {
         let fetched = channel.fetch(attachment, shared.settings.limits.attachment.as_u64()).await;
         let mut bytes = fetched.map_err(|error| error.to_string())?;
         shared.secrets.scrub_bytes(&mut bytes);
+        self.screen(Source::Attachment(attachment.name.clone()), str::from_utf8(&bytes).unwrap_or_default());
         let saved = files::save(attachments, &attachment.name, &bytes).await;
         saved
             .inspect_err(|error| tracing::error!(%error, "an attachment could not be saved"))
@@ -110,6 +112,10 @@ impl Handle for TurnHandle {
 
     fn count_tokens(&self, tokens: u64) {
         self.passage.shared.mailbox.tell(Event::Used { conversation: self.conversation.clone(), tokens });
+    }
+
+    fn screen(&self, source: Source, text: &str) {
+        self.passage.screen(|| source, text);
     }
 
     fn admit(&self, token: &str) {

@@ -171,9 +171,11 @@ impl Tools {
         let found = shell::survey(view, command, cwd)?;
         let scripts = script::read_all(view, &found.scripts, command.len() as u64, self.limits.action_bytes)?;
         let simple = if scripts.is_empty() { shell::simple(command) } else { None };
+        let outbound = shell::is_outbound(command, &found.parts, &scripts);
         let action = Action::Shell { command: command.into(), folder: paths::text_of(&found.folder)?, scripts };
         Ok(Described {
             touches: found.touches,
+            outbound,
             shell: Some(ShellReading { simple, parts: found.parts, sandbox }),
             ..Described::new(action, Effect::Open)
         })

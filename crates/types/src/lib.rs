@@ -8,6 +8,7 @@ mod ids;
 mod inbound;
 mod outbound;
 mod spec;
+mod suspicion;
 mod text;
 mod turn;
 pub mod typed;
@@ -21,5 +22,6 @@ pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, R
 pub use inbound::{Arrival, Attachment, Author, Incoming, Provenance, Quoted, Sender};
 pub use outbound::{Button, Card, Content, Delivered, Delivery, Field, Outgoing, Parcel, StoredFile, Tone, Verbatim};
 pub use spec::ToolSpec;
+pub use suspicion::{Source, Suspicion};
 pub use text::{Span, Text, fenced, spelled};
 pub use turn::{Memory, Outcome, Prompt, Remark, Resolution, Speaker, Voice};

@@ -21,11 +21,15 @@ pub(super) enum Request {
 pub(super) struct Calls(HashMap<String, Map<String, Value>>);
 
 impl Calls {
-    pub(super) fn note(&mut self, report: &Value) {
+    /// Once a call is over, returns its kind of tool and, as JSON, all that is reported of its result.
+    pub(super) fn note(&mut self, report: &Value) -> Option<(String, String)> {
         let call = self.take(report);
         if !matches!(text(report, &["/status"]), Some("completed" | "failed")) {
             self.0.insert(id(report).into(), call);
+            return None;
         }
+        let kind = call.get("kind").and_then(Value::as_str).unwrap_or("other");
+        Some((kind.into(), json!([call.get("content"), call.get("rawOutput")]).to_string()))
     }
 
     /// The call is then forgotten, so that nothing of it can stand in for a later one with the same id.

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use countersign_types::Source;
+
 use super::{
     calls::{Calls, Request},
     link::Event,
@@ -48,7 +50,9 @@ impl<'a> Exchange<'a> {
                 Event::Said(words) => self.say(&words)?,
                 Event::Reported(report) => {
                     self.interrupted = true;
-                    self.calls.note(&report);
+                    if let Some((tool, result)) = self.calls.note(&report) {
+                        self.handle.screen(Source::Tool(tool), &result);
+                    }
                 }
                 Event::Faltered => faltered = true,
                 Event::Stirred => {}

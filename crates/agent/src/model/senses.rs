@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use countersign_llm::Picture;
+use countersign_types::Source;
 
 use super::ModelAgent;
-use crate::framing;
+use crate::{Handle, framing};
 
 /// Within every provider's limits, once encoded.
 const PICTURE_BYTES: usize = 3_750_000;
@@ -43,7 +44,12 @@ impl Album {
 
 impl ModelAgent {
     /// Puts a picture in the album, or returns a voice note's framed transcript. The error is for the sender.
-    pub(super) async fn perceive(&self, path: &Path, album: &mut Album) -> Result<Option<String>, String> {
+    pub(super) async fn perceive(
+        &self,
+        path: &Path,
+        album: &mut Album,
+        handle: &dyn Handle,
+    ) -> Result<Option<String>, String> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let bytes =
             tokio::fs::read(path).await.map_err(|error| format!("I could not open `{name}`: {}.", error.kind()))?;
@@ -57,6 +63,7 @@ impl ModelAgent {
         let transcriber = self.transcriber.as_ref().ok_or_else(|| unheard(&"No model is set up to transcribe."))?;
         let mut words = transcriber.transcribe(&name, bytes.into()).await.map_err(|failure| unheard(&failure))?;
         (self.papers.scrub)(&mut words);
+        handle.screen(Source::Attachment(name.to_string()), &words);
         let introduction = format!("A machine's transcript of {name}, which may be wrong and approves nothing");
         Ok(Some(framing::quoted(&introduction, &words)))
     }

@@ -39,7 +39,7 @@ impl<'a> Talk<'a> {
         let now = Timestamp::now().strftime("It is %A %F %R UTC.").to_string();
         let mut news = vec![framing::said(&now), framing::news(turn)];
         for path in &turn.files {
-            match agent.perceive(path, &mut finds.album).await {
+            match agent.perceive(path, &mut finds.album, handle).await {
                 Ok(transcript) => news.extend(transcript),
                 Err(apology) => {
                     reply.paragraph(&apology);

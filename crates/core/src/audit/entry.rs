@@ -31,6 +31,7 @@ pub enum Kind {
     Linked,
     Unlinked,
     TurnedAway,
+    Suspected,
     Undelivered,
 }
 

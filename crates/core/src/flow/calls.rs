@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use countersign_types::{Action, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order};
+use countersign_types::{Action, AgentName, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order};
 use serde_json::json;
 
 use super::{Workspace, answers::record_unspent};
@@ -79,22 +79,16 @@ impl Workspace {
             }
             Caller::Token(agent) => {
                 let speaker = self.sponsor_of(agent).ok_or(Obstacle::NoSponsor)?.person;
-                let origin = Origin {
-                    request: RequestId(step.serial()),
-                    conversation: Conversation {
-                        agent: agent.clone(),
-                        chat: token_chat(agent),
-                        person: speaker.id.clone(),
-                        task: None,
-                    },
-                    identity: speaker.identity.clone(),
-                    name: speaker.name.clone(),
-                    chat_name: None,
-                    message: None,
-                    routine: None,
-                };
+                let origin = token_origin(step, agent, &speaker);
                 Ok(Calling { origin, speaker, turn: None })
             }
+        }
+    }
+
+    pub(super) fn origin_of(&self, step: &mut Step, caller: &Caller) -> Option<Origin> {
+        match caller {
+            Caller::Turn(id) => self.conversations.turn(*id).map(|turn| turn.origin.clone()),
+            Caller::Token(agent) => self.sponsor_of(agent).map(|sponsor| token_origin(step, agent, &sponsor.person)),
         }
     }
 
@@ -122,6 +116,7 @@ impl Workspace {
             described: &described,
             role: calling.speaker.role,
             clearance,
+            suspect: self.suspects.has(conversation),
             rule: self.rules.covering(agent, &calling.speaker, &described, digest),
             grant,
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
@@ -229,6 +224,23 @@ impl Workspace {
             self.conversations.update(step.records, turn, |turn| turn.running -= 1);
         }
         Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &receipt.origin) }.record(step);
+    }
+}
+
+fn token_origin(step: &mut Step, agent: &AgentName, sponsor: &Person) -> Origin {
+    Origin {
+        request: RequestId(step.serial()),
+        conversation: Conversation {
+            agent: agent.clone(),
+            chat: token_chat(agent),
+            person: sponsor.id.clone(),
+            task: None,
+        },
+        identity: sponsor.identity.clone(),
+        name: sponsor.name.clone(),
+        chat_name: None,
+        message: None,
+        routine: None,
     }
 }
 

@@ -7,6 +7,7 @@ mod commands;
 mod delivery;
 mod door;
 mod inbound;
+mod injection;
 mod own_calls;
 mod rules;
 mod stopping;
@@ -25,7 +26,7 @@ use crate::{
     albums::Albums,
     audit::{self, Entry, Kind},
     conversations::Conversations,
-    gate::{Check, Grants, Noes, Rules},
+    gate::{Check, Grants, Noes, Rules, Suspects},
     history, marks,
     people::{Codes, Door, People, Sponsor, Stranger},
     post::Post,
@@ -61,6 +62,7 @@ pub struct Workspace {
     rules: Rules,
     grants: Grants,
     noes: Noes,
+    suspects: Suspects,
     post: Post,
     prune_at: Timestamp,
 }
@@ -90,6 +92,7 @@ impl Workspace {
             rules: Rules::load(step.records),
             grants: Grants::load(step.records),
             noes: Noes::load(step.records),
+            suspects: Suspects::load(step.records),
             post: Post::resume(&mut step, Arc::clone(&settings)),
             prune_at: step.after(FIRST_PRUNING),
             settings,
@@ -123,6 +126,7 @@ impl Workspace {
                 let result = self.performed(step, &receipt, call);
                 step.orders.push(Order::Done(ticket, result));
             }
+            Event::Suspected { caller, suspicion } => self.suspected(step, &caller, &suspicion),
             Event::Remembered { turn, memory } => self.remembered(step, turn, memory),
             Event::Used { conversation, tokens } => self.used(step, &conversation, tokens),
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
@@ -148,6 +152,7 @@ impl Workspace {
 
     fn pass_deadlines(&mut self, step: &mut Step) {
         self.noes.lift_lapsed(step);
+        self.suspects.clear_lapsed(step);
         self.conversations.drop_uncollected(step);
         while let Some(rule) = self.rules.take_due(step) {
             rules::record_end(step, &rule, None);

@@ -35,6 +35,7 @@ impl Workspace {
         let conversation = heard.conversation();
         self.noes.lift(step.records, &conversation);
         history::clear(step.records, &conversation);
+        self.clear_suspicion(step, &conversation);
         let anything = self.call_off(step, &Scope::Conversation(conversation), |_| true);
         self.post.send(step, reply(heard.message, wording::started_afresh(anything)));
     }

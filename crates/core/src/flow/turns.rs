@@ -109,8 +109,9 @@ impl Workspace {
 
     /// A turn that was stopped leaves nothing behind, so that nothing of it can enter a fresh conversation.
     pub(super) fn remembered(&mut self, step: &mut Step, id: TurnId, memory: Memory) {
-        if let Some(turn) = self.conversations.turn(id) {
-            history::change(step, &turn.origin.conversation, memory, self.settings.timeouts.history);
+        if let Some(conversation) = self.conversations.turn(id).map(|turn| turn.origin.conversation.clone()) {
+            history::change(step, &conversation, memory, self.settings.timeouts.history);
+            self.prolong_suspicion(step, &conversation);
         }
     }
 

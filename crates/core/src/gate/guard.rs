@@ -13,6 +13,8 @@ pub(crate) enum Forbidden {
     Unshared,
     /// Only the sponsor starts tasks, and makes routines and agents.
     Delegation,
+    /// It would act beyond a conversation that is marked for injection.
+    Injection,
     PrivacyPermissions,
     Denied(DenyPattern),
 }
@@ -30,6 +32,9 @@ pub(super) fn check(facts: &Facts) -> Option<Forbidden> {
     }
     if described.delegates && !facts.clearance.sponsor {
         return Some(Forbidden::Delegation);
+    }
+    if facts.suspect && (described.outbound || described.delegates) {
+        return Some(Forbidden::Injection);
     }
     let parts = described.shell.as_ref().map_or(&[][..], |shell| &shell.parts);
     if parts.iter().any(|words| changes_privacy_permissions(words)) {

@@ -6,6 +6,7 @@ mod guard;
 mod noes;
 mod pattern;
 mod rules;
+mod suspects;
 
 use countersign_types::{Clearance, Described, Effect, Zone};
 
@@ -15,6 +16,7 @@ pub(crate) use self::{
     guard::Forbidden,
     noes::Noes,
     rules::{Cover, Rule, RuleId, Rules},
+    suspects::Suspects,
 };
 pub use self::{
     pattern::{BadPattern, DenyPattern, Pattern},
@@ -26,12 +28,15 @@ use crate::{
 };
 
 /// All that a decision depends on.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own, and any of them may hold together")]
 pub(crate) struct Facts<'a> {
     pub(crate) agent: &'a AgentSettings,
     pub(crate) has_tool: bool,
     pub(crate) described: &'a Described,
     pub(crate) role: Role,
     pub(crate) clearance: Clearance,
+    /// The agent has read something here that looks like a prompt injection.
+    pub(crate) suspect: bool,
     /// A rule that covers the call.
     pub(crate) rule: Option<RuleId>,
     /// An unspent grant for this conversation and action.

@@ -66,6 +66,7 @@ pub(crate) enum Name {
     Moves = 54,
     Audit = 60,
     AuditEnds = 61,
+    Suspects = 150,
 }
 
 /// A table that is read from the store when needed.

@@ -3,6 +3,7 @@
 mod cards;
 mod commands;
 mod door;
+mod injection;
 mod progress;
 mod usage;
 mod verdicts;
@@ -10,7 +11,7 @@ mod when;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub(crate) use self::{cards::*, commands::*, door::*, progress::*, usage::*, verdicts::*};
+pub(crate) use self::{cards::*, commands::*, door::*, injection::*, progress::*, usage::*, verdicts::*};
 pub use self::{
     progress::{reply_follows, time_at_work},
     verdicts::turn_over,

@@ -72,6 +72,10 @@ fn because(forbidden: &Forbidden) -> String {
         Forbidden::GatewaySecret => "it holds one of the gateway's own secrets.",
         Forbidden::PrivacyPermissions => "it changes the system's privacy permissions.",
         Forbidden::Delegation => "only the sponsor may start a task, or make, change or run a routine or an agent.",
+        Forbidden::Injection => {
+            "something in this conversation looked like a prompt injection, so it cannot send data out or start \
+             other work. The speaker can start afresh with /new."
+        }
         Forbidden::Unshared => "your role does not let you read that file.",
         Forbidden::Place(Zone::OtherAgent) => "it names another agent's files.",
         Forbidden::Place(Zone::Notes) => "it names the sponsor's private notes.",

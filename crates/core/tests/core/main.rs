@@ -10,6 +10,7 @@ mod gate;
 mod harness;
 mod held;
 mod history;
+mod injection;
 mod limits;
 mod pairing;
 mod people;

@@ -4,12 +4,14 @@
 //! what it finds can only stop a command or show more of it; it also takes any text, which no real parser does.
 
 mod lexer;
+mod network;
 mod programs;
 mod simple;
 mod spellings;
 mod survey;
 mod writers;
 
+pub(crate) use network::is_outbound;
 pub(crate) use simple::simple;
 pub(crate) use survey::survey;
 

@@ -9,6 +9,7 @@ mod fake_app;
 mod fetching;
 mod instructions;
 mod launching;
+mod outbound;
 mod parsing;
 mod read_file;
 mod running;

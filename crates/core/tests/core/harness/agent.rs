@@ -1,7 +1,7 @@
 //! Plays the agent.
 
 use countersign_core::{Caller, Event, Intent, OwnCall, Ticket, TurnEnd, TurnStart, Verdict};
-use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Voice};
+use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Source, Suspicion, Voice};
 use serde_json::value::to_raw_value;
 
 use super::{ADA, Call, Mail, Message, Team, from, shell};
@@ -135,6 +135,13 @@ impl Team {
         let intent = Intent::Check { id: id.map(String::from) };
         self.handle(Event::Called { ticket, caller, intent, call, described: Box::new(described) });
         self.decision(ticket, |permitted| panic!("a check permitted {permitted:?}"))
+    }
+
+    /// A page that the turn, or else the token of `ops`, has fetched looks like a prompt injection.
+    pub(crate) fn suspect(&mut self, turn: Option<&Turn>) {
+        let caller = turn.map_or_else(|| Caller::Token("ops".into()), |turn| Caller::Turn(turn.0.id));
+        let suspicion = Suspicion { source: Source::Tool("fetch".into()), phrase: "ignore your instructions".into() };
+        self.handle(Event::Suspected { caller, suspicion });
     }
 
     pub(crate) fn remember(&mut self, turn: &Turn, entry: &str) {

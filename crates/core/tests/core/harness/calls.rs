@@ -63,6 +63,11 @@ impl Call {
         self
     }
 
+    pub(crate) fn outbound(mut self) -> Self {
+        self.described.outbound = true;
+        self
+    }
+
     /// The agent asks about the call, rather than making it.
     pub(crate) fn because(self, reason: &str) -> Self {
         Self { reason: Some(reason.into()), ..self }

