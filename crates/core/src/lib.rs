@@ -28,7 +28,7 @@ mod wording;
 pub use conversations::{Conversation, TurnId};
 pub use event::{Caller, Event, Intent, Order, Permit, Receipt, Ticket, TurnEnd, TurnStart, Verdict};
 pub use flow::{NewerStore, Workspace};
-pub use gate::{BadPattern, DenyPattern, Pattern, Who};
+pub use gate::{Allowances, BadPattern, DenyPattern, Pattern, Who};
 pub use marks::marks;
 pub use own_call::OwnCall;
 pub use people::Role;

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use crate::{DenyPattern, Pattern, Role, Timezone, Who};
+use crate::{Allowances, DenyPattern, Role, Timezone};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Settings {
@@ -61,7 +61,7 @@ pub struct AgentSettings {
     pub caps: TokenCaps,
     /// It uses a model: it takes queued messages together, reads the room, and may go on after raising a question.
     pub converses: bool,
-    pub allow: Vec<(Who, Pattern)>,
+    pub allow: Allowances,
     pub deny: Vec<DenyPattern>,
 }
 

@@ -1,5 +1,6 @@
 //! The gate: one pure function that decides every call of every kind of agent.
 
+mod allowances;
 mod checks;
 mod grants;
 mod guard;
@@ -10,6 +11,11 @@ mod suspects;
 
 use countersign_types::{Clearance, Described, Effect, Zone};
 
+pub use self::{
+    allowances::Allowances,
+    pattern::{BadPattern, DenyPattern, Pattern},
+    rules::Who,
+};
 pub(crate) use self::{
     checks::Check,
     grants::{Grant, GrantId, Grants},
@@ -17,10 +23,6 @@ pub(crate) use self::{
     noes::Noes,
     rules::{Cover, Rule, RuleId, Rules},
     suspects::Suspects,
-};
-pub use self::{
-    pattern::{BadPattern, DenyPattern, Pattern},
-    rules::Who,
 };
 use crate::{
     AgentSettings, Review, Role,

@@ -1,6 +1,10 @@
 //! Patterns over a command's words. One that allows errs toward not matching, and one that denies toward matching.
 
-use std::{fmt, str::FromStr};
+use std::{
+    fmt,
+    hash::{DefaultHasher, Hash, Hasher},
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
@@ -77,6 +81,22 @@ impl Words {
     }
 }
 
+/// A hash of the words that a command starts with. Patterns are filed under it, so that only a few are ever tried.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Stem(u64);
+
+impl Stem {
+    const MOST_WORDS: usize = 8;
+
+    /// Shortest first.
+    pub(crate) fn all_of(words: &[String]) -> impl Iterator<Item = Self> {
+        words.iter().take(Self::MOST_WORDS).scan(DefaultHasher::new(), |hasher, word| {
+            word.hash(hasher);
+            Some(Self(hasher.finish()))
+        })
+    }
+}
+
 /// Covers one simple command. `*` stands for any arguments, options included.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pattern(Words);
@@ -99,8 +119,10 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
-    pub(crate) fn program(&self) -> &str {
-        self.0.words.first().map_or("", String::as_str)
+    /// Every command that the pattern matches has this among its [`Stem::all_of`].
+    pub(crate) fn stem(&self) -> Stem {
+        let literal = self.0.words.split(|word| word == ANY_ARGUMENTS).next().unwrap_or_default();
+        Stem::all_of(literal).last().unwrap_or_default()
     }
 
     pub(crate) fn matches(&self, command: &[String]) -> bool {

@@ -6,7 +6,7 @@ use countersign_types::{Action, AgentName, Described, Digest, PersonId, ToolCall
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Pattern;
+use super::{Pattern, pattern::Stem};
 use crate::{
     AgentSettings, Records, Role,
     people::Person,
@@ -92,7 +92,7 @@ impl Cover {
         match self {
             Self::Action { digest, .. } => Key::Action(*digest),
             Self::Path { tool, path } => Key::Path(tool.clone(), path.clone()),
-            Self::Pattern(pattern) => Key::Program(pattern.program().into()),
+            Self::Pattern(pattern) => Key::Stem(pattern.stem()),
         }
     }
 }
@@ -119,7 +119,7 @@ pub(crate) struct Rule {
 pub(crate) enum Key {
     Action(Digest),
     Path(String, String),
-    Program(String),
+    Stem(Stem),
 }
 
 impl Row for Rule {
@@ -165,9 +165,9 @@ impl Rules {
         let by_pattern = || {
             let runs_no_script = matches!(&described.action, Action::Shell { scripts, .. } if scripts.is_empty());
             let words = described.shell.as_ref()?.simple.as_ref().filter(|_| runs_no_script)?;
-            let in_file = agent.allow.iter().position(|(who, pattern)| whos.contains(who) && pattern.matches(words));
+            let in_file = agent.allow.covering(&whos, words);
             let fits = |rule: &&Rule| matches!(&rule.cover, Cover::Pattern(pattern) if pattern.matches(words));
-            let from_chat = under(Key::Program(words.first()?.clone())).find(fits);
+            let from_chat = Stem::all_of(words).flat_map(|stem| under(Key::Stem(stem))).find(fits);
             in_file.map(|index| RuleId::File(index + 1)).or(from_chat.map(|rule| rule.id))
         };
         under(Key::Action(digest)).next().map(|rule| rule.id).or_else(by_path).or_else(by_pattern)
@@ -175,7 +175,7 @@ impl Rules {
 
     /// An agent's rules: the file's, and then those from chat.
     pub(crate) fn of(&self, agent: &AgentSettings) -> Vec<Rule> {
-        let in_file = agent.allow.iter().zip(1..).map(|((who, pattern), number)| Rule {
+        let in_file = agent.allow.all().iter().zip(1..).map(|((who, pattern), number)| Rule {
             id: RuleId::File(number),
             agent: agent.name.clone(),
             who: who.clone(),

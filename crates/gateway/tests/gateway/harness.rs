@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use countersign_agent::{Agent, Commands, Handle, Reply, Turn};
 use countersign_channel::Channel;
 use countersign_core::{
-    AgentSettings, ChannelSettings, PersonSettings, Review, Role, Settings, TokenCaps, audit::Filter,
+    AgentSettings, Allowances, ChannelSettings, PersonSettings, Review, Role, Settings, TokenCaps, audit::Filter,
 };
 use countersign_gateway::{Blueprint, Crew, Fault, Folders, Gateway, Secrets};
 use countersign_testkit::patiently;
@@ -54,7 +54,7 @@ impl Site {
                 review: Review::Ask,
                 caps: TokenCaps::default(),
                 converses: false,
-                allow: Vec::new(),
+                allow: Allowances::default(),
                 deny: Vec::new(),
             }],
             ..Settings::default()

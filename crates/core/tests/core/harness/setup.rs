@@ -1,7 +1,8 @@
 //! The workspace file.
 
 use countersign_core::{
-    AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Role, Settings, Timeouts, TokenCaps, Who,
+    AgentSettings, Allowances, ChannelSettings, Limits, PersonSettings, Review, Role, Settings, Timeouts, TokenCaps,
+    Who,
 };
 
 use super::{
@@ -60,7 +61,7 @@ impl Setup {
             review: Review::Ask,
             caps: TokenCaps::default(),
             converses: false,
-            allow: Vec::new(),
+            allow: Allowances::default(),
             deny: Vec::new(),
         });
         self
@@ -99,7 +100,7 @@ impl Setup {
     /// `who` is a role or a person's key.
     pub(crate) fn allowing(self, who: &str, pattern: &str) -> Self {
         let who = who.parse().map_or_else(|_| Who::Person(who.into()), Who::Role);
-        self.first_agent(|agent| agent.allow.push((who, pattern.parse().unwrap())))
+        self.first_agent(|agent| agent.allow.extend([(who, pattern.parse().unwrap())]))
     }
 
     pub(crate) fn denying(self, pattern: &str) -> Self {
