@@ -1,4 +1,4 @@
-//! Counts the files in which the injection check finds a sign: `cargo bench --bench injection -- FOLDER…`.
+//! Counts the files in which the injection check finds a sign: `cargo bench --workspace --bench injection -- FOLDER…`.
 
 use std::{env, fs, io, time::Instant};
 

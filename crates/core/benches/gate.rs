@@ -1,4 +1,4 @@
-//! Times the gate's decisions, each with its audit records, among many rules: `cargo bench --bench gate`.
+//! Times the gate's decisions, each with its audit records, among many rules: `cargo bench --workspace --bench gate`.
 
 #![expect(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
