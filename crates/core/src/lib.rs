@@ -3,14 +3,17 @@
 //! A [`Workspace`] takes one [`Event`] and the time. It notes what changed in the [`Records`] that it is lent, and
 //! returns [`Order`]s. Its driver commits the changes, and only then carries out the orders.
 
+pub mod admin;
 mod albums;
 pub mod audit;
 mod command;
 mod conversations;
+mod days;
 mod event;
 mod flow;
 mod gate;
 mod history;
+mod ignored;
 mod marks;
 mod own_call;
 mod people;

@@ -4,11 +4,8 @@ use std::{collections::HashMap, fmt, sync::Arc};
 
 use axum::{extract::Request, response::Response};
 use countersign_agent::{Agent, Gate};
-use countersign_channel::{Channel, Inbox, NotStored};
-use countersign_core::{
-    Caller, Conversation, Limits, Settings,
-    audit::{self, Filter, Page},
-};
+use countersign_channel::{Channel, Inbox};
+use countersign_core::{Caller, Conversation, Limits, Settings};
 use countersign_store::{Store, StoreError};
 use countersign_tools::Toolbox;
 use countersign_types::{AgentName, ChannelName};
@@ -18,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::{
-    Fault, Folders, Health, Secrets,
+    Admin, Fault, Folders, Health, Secrets,
     gate::Passage,
     health::Monitor,
     inbox::{ChannelInbox, keep_receiving},
@@ -127,8 +124,8 @@ impl Gateway {
         self.shared.monitor.report()
     }
 
-    pub async fn audit(&self, filter: Filter) -> Result<Page, NotStored> {
-        self.shared.mailbox.read(move |records| audit::page(records, &filter)).await
+    pub fn admin(&self) -> Admin {
+        Admin { mailbox: self.shared.mailbox.clone(), health: self.shared.monitor.watch() }
     }
 
     /// Resolves if the workspace can never serve again, so that the process should end.

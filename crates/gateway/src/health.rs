@@ -29,6 +29,15 @@ impl Monitor {
         self.0.borrow().clone()
     }
 
+    /// Sees each change of health, and each commit.
+    pub(crate) fn watch(&self) -> watch::Receiver<Health> {
+        self.0.subscribe()
+    }
+
+    pub(crate) fn committed(&self) {
+        self.0.send_modify(|_| {});
+    }
+
     pub(crate) fn store_failed(&self, fault: &Fault) {
         let fault = Some(fault.to_string());
         if self.0.send_if_modified(|health| std::mem::replace(&mut health.store_fault, fault.clone()) != fault) {

@@ -65,7 +65,7 @@ impl Inbox for ChannelInbox {
 
     async fn marks(&self) -> Result<Marks, NotStored> {
         let channel = self.channel.clone();
-        self.shared.mailbox.read(move |records| countersign_core::marks(records, &channel)).await
+        self.shared.mailbox.read(move |view| countersign_core::marks(view.records(), &channel)).await
     }
 
     fn report(&self, mut state: ChannelState) {

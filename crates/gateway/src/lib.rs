@@ -3,6 +3,7 @@
 //! One thread owns the store and the [`Workspace`](countersign_core::Workspace). Everything else is a task that
 //! sends it events, and carries out the orders that it releases once they are durable.
 
+mod admin;
 mod extra;
 mod files;
 mod gate;
@@ -21,6 +22,7 @@ mod turn;
 mod turns;
 mod writer;
 
+pub use admin::Admin;
 pub use files::Folders;
 pub use gateway::{Blueprint, Crew, Gateway, OpenStore};
 pub use health::Health;

@@ -1,16 +1,20 @@
 //! How tasks reach the writer.
 
 use std::sync::{
+    Arc,
     atomic::{AtomicU64, Ordering},
     mpsc,
 };
 
 use countersign_channel::NotStored;
-use countersign_core::{Event, Order, Records, Ticket};
+use countersign_core::{
+    Event, Order, Ticket,
+    admin::{Act, Declined, View},
+};
 use tokio::sync::oneshot;
 
 /// Reads the store, and returns what hands the result over once that read is known to have been sound.
-pub(crate) type Read = Box<dyn FnOnce(&mut dyn Records) -> Box<dyn FnOnce()> + Send>;
+pub(crate) type Read = Box<dyn FnOnce(&mut View) -> Box<dyn FnOnce()> + Send>;
 
 /// When the store fails, mail is dropped, and with it the senders that tell whoever waits.
 pub(crate) enum Mail {
@@ -20,19 +24,21 @@ pub(crate) enum Mail {
     /// The order that carries this ticket is the reply.
     Ask(Ticket, Event, oneshot::Sender<Order>),
     Read(Read),
+    Act(Act, oneshot::Sender<Result<String, Declined>>),
     Stop,
 }
 
+#[derive(Clone)]
 pub(crate) struct Mailbox {
     sender: mpsc::Sender<Mail>,
-    tickets: AtomicU64,
+    tickets: Arc<AtomicU64>,
 }
 
 impl Mailbox {
     /// Unbounded, because every source of new work waits for its own commit before it brings more.
     pub(crate) fn new() -> (Self, mpsc::Receiver<Mail>) {
         let (sender, receiver) = mpsc::channel();
-        (Self { sender, tickets: AtomicU64::new(0) }, receiver)
+        (Self { sender, tickets: Arc::default() }, receiver)
     }
 
     pub(crate) fn tell(&self, event: Event) {
@@ -59,14 +65,20 @@ impl Mailbox {
     /// Runs `query` on the writer's thread, when everything is committed.
     pub(crate) async fn read<T: Send + 'static>(
         &self,
-        query: impl FnOnce(&mut dyn Records) -> T + Send + 'static,
+        query: impl FnOnce(&mut View) -> T + Send + 'static,
     ) -> Result<T, NotStored> {
         let (sender, result) = oneshot::channel();
-        self.post(Mail::Read(Box::new(move |records| {
-            let found = query(records);
+        self.post(Mail::Read(Box::new(move |view| {
+            let found = query(view);
             Box::new(move || drop(sender.send(found)))
         })));
         result.await.map_err(|_| NotStored)
+    }
+
+    pub(crate) async fn act(&self, act: Act) -> Result<Result<String, Declined>, NotStored> {
+        let (sender, done) = oneshot::channel();
+        self.post(Mail::Act(act, sender));
+        done.await.map_err(|_| NotStored)
     }
 
     pub(crate) fn stop(&self) {

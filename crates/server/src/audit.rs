@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, StatusCode},
 };
 use countersign_channel::http::{Refusal, require_bearer};
-use countersign_core::audit::{Filter, Page, Verification, Verifier};
+use countersign_core::audit::{Filter, Page, Verification};
 use countersign_types::Digest;
 use serde::Deserialize;
 
@@ -28,7 +28,7 @@ pub(crate) async fn list(
     filter: Result<Query<Filter>, QueryRejection>,
 ) -> Result<Json<Page>, Refusal> {
     require_bearer(&headers, &server.admin_token)?;
-    Ok(Json(server.workspace(&workspace).await?.audit(understood(filter)?).await?))
+    Ok(Json(server.workspace(&workspace).await?.admin().audit(understood(filter)?).await?))
 }
 
 /// Reads a page at a time, so that chat goes on meanwhile.
@@ -39,13 +39,7 @@ pub(crate) async fn verify(
     anchor: Result<Query<Anchor>, QueryRejection>,
 ) -> Result<Json<Verification>, Refusal> {
     require_bearer(&headers, &server.admin_token)?;
-    let gateway = server.workspace(&workspace).await?;
-    let mut verifier = Verifier::new(understood(anchor)?.head);
-    loop {
-        if let Some(verification) = verifier.read(&gateway.audit(verifier.wanted()).await?) {
-            return Ok(Json(verification));
-        }
-    }
+    Ok(Json(server.workspace(&workspace).await?.admin().verify(understood(anchor)?.head).await?))
 }
 
 fn understood<T>(query: Result<Query<T>, QueryRejection>) -> Result<T, Refusal> {

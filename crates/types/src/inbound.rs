@@ -16,6 +16,19 @@ pub enum Arrival {
     },
 }
 
+/// Why a message led to nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unheard {
+    NotAddressed,
+    /// From another bot, an anonymous admin or a channel.
+    Bot,
+    Stranger,
+    Blocked,
+    Edit,
+    RoomNotServed,
+}
+
 /// A person's message. A tap is one too: its text is the button's payload.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Incoming {

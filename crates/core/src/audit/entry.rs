@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What a record is about.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, utoipa::ToSchema, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     #[default]
@@ -28,6 +28,7 @@ pub enum Kind {
     RuleEnded,
     RoleChanged,
     Paired,
+    SponsorSet,
     Linked,
     Unlinked,
     TurnedAway,

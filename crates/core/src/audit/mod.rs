@@ -3,6 +3,8 @@
 //! A record's `hash` is the SHA-256 of its compact JSON, with keys sorted and `hash` itself left out.
 
 mod entry;
+mod filter;
+mod index;
 mod query;
 mod verify;
 
@@ -12,32 +14,44 @@ use countersign_types::Digest;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use utoipa::ToSchema;
 
 pub(crate) use self::entry::Entry;
 pub use self::{
     entry::Kind,
-    query::{Filter, Page, page},
+    filter::{Direction, Filter},
+    query::{Excerpt, Page, Pager, excerpt},
     verify::{Verification, Verifier},
 };
 use crate::{
     step::Step,
-    table::{Name, PRUNE_AT_ONCE, Table},
+    table::{Name, Numbered, PRUNE_AT_ONCE, Table},
 };
 
-const LOG: Table<[u8; 8], Record> = Table::new(Name::Audit);
+const LOG: Numbered = Numbered(Name::Audit, 0);
 const ENDS: Table<(), Ends> = Table::new(Name::AuditEnds);
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Record {
     pub seq: u64,
+    #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
+    /// `event`, and whichever others apply to it.
     #[serde(flatten)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub fields: Map<String, Value>,
+    #[schema(value_type = String)]
     pub previous: Digest,
+    #[schema(value_type = String)]
     pub hash: Digest,
 }
 
 impl Record {
+    /// Stands in for one that is missing or damaged, so that no page or export passes over it in silence.
+    fn unreadable(seq: u64) -> Self {
+        Self { seq, fields: Map::from_iter([("event".into(), "unreadable".into())]), ..Self::default() }
+    }
+
     fn computed_hash(&self) -> Digest {
         let mut hashed = self.fields.clone();
         let placed = [("seq", json!(self.seq)), ("at", json!(self.at)), ("previous", json!(self.previous))];
@@ -51,13 +65,14 @@ impl Record {
 }
 
 /// One place in the chain.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Link {
     pub seq: u64,
+    #[schema(value_type = String)]
     pub hash: Digest,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
 pub struct Ends {
     /// The last record that was pruned, which the first one kept must follow.
     pub pruned: Link,
@@ -69,7 +84,8 @@ fn append(step: &mut Step, fields: Map<String, Value>) {
     let seq = ends.head.seq + 1;
     let mut record = Record { seq, at: step.now, fields, previous: ends.head.hash, hash: Digest::default() };
     record.hash = record.computed_hash();
-    LOG.put(step.records, &seq.to_be_bytes(), &record);
+    LOG.set(step.records, seq, serde_json::to_vec(&record).ok());
+    index::add(step.records, &record);
     ends.head = record.link();
     ENDS.put(step.records, &(), &ends);
 }
@@ -78,13 +94,14 @@ fn append(step: &mut Step, fields: Map<String, Value>) {
 pub(crate) fn prune(step: &mut Step, life: Duration) -> bool {
     let mut ends = ENDS.get(step.records, &()).unwrap_or_default();
     for _ in 0..PRUNE_AT_ONCE {
-        let key = (ends.pruned.seq + 1).to_be_bytes();
-        let oldest = LOG.get(step.records, &key);
+        let seq = ends.pruned.seq + 1;
+        let oldest = LOG.get(step.records, seq).and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
         let Some(old) = oldest.filter(|record| record.at < step.now && step.distance_to(record.at) > life) else {
             return false;
         };
         ends.pruned = old.link();
-        LOG.remove(step.records, &key);
+        LOG.set(step.records, seq, None);
+        index::prune(step.records, seq);
         ENDS.put(step.records, &(), &ends);
     }
     true

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Filter, Link, Page};
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Verification {
     pub intact: bool,
     /// The last record that is known to be sound.
@@ -36,7 +36,8 @@ impl Verifier {
         if page.ends.pruned.seq > self.reached.seq {
             self.pass(page.ends.pruned);
         }
-        for record in &page.records {
+        // Pruning may have passed some while the page was being read.
+        for record in page.records.iter().filter(|record| record.seq > page.ends.pruned.seq) {
             if record.seq != self.reached.seq + 1
                 || record.previous != self.reached.hash
                 || record.hash != record.computed_hash()

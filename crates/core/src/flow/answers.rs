@@ -114,6 +114,7 @@ impl Workspace {
         let about = Entry::about(Kind::Closed, origin);
         Entry { question: Some(&question.id), outcome: Some(outcome), by: by.as_ref(), detail: words, ..about }
             .record(step);
+        crate::days::count_closing(step, &question, outcome, self.settings.timeouts.audit);
 
         let proposal = question.subject.proposal();
         let mut rules = Vec::new();

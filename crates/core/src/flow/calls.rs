@@ -136,6 +136,9 @@ impl Workspace {
         match (ruling, outcome) {
             (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
             (Ruling::Allow(leave), _) => {
+                if let Leave::Rule(rule) = leave {
+                    self.rules.note_use(step, agent, rule, &action, settings.timeouts.audit);
+                }
                 let receipt = self.allow(step, calling, leave, entry, runs_outside);
                 // What was approved has now run. Left over, its grant would later be reported as never having run.
                 if let Some(needless) = grant.and_then(|grant| self.grants.spend(step.records, grant)) {

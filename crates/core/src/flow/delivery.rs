@@ -1,6 +1,6 @@
 //! Getting cards to sponsors, keeping them true, and learning what became of each message.
 
-use countersign_types::{Chat, Delivered, DeliveryId, Incoming, Outcome};
+use countersign_types::{Chat, Delivered, DeliveryId, Incoming, Outcome, Outgoing};
 
 use super::{Workspace, inbound::reply};
 use crate::{
@@ -17,11 +17,15 @@ impl Workspace {
         if !is_token(chat) && self.settings.channel(&chat.channel).pushes { Reach::AtOnce } else { Reach::Held }
     }
 
-    /// Returns `false` if there is no room to hold it.
-    pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, to: Address) -> bool {
+    pub(super) fn card_of(&self, step: &Step, question: &Question) -> Outgoing {
         let timeouts = &self.settings.timeouts;
         let left = if question.shown.is_empty() { timeouts.question } else { step.distance_to(question.deadline) };
-        let card = wording::open_card(question, self.reach(&question.origin.conversation.chat), timeouts, left);
+        wording::open_card(question, self.reach(&question.origin.conversation.chat), timeouts, left)
+    }
+
+    /// Returns `false` if there is no room to hold it.
+    pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, to: Address) -> bool {
+        let card = self.card_of(step, question);
         self.post.send(step, Letter { card: Some(question.id.clone()), ..Letter::new(to, card).urgent() })
     }
 

@@ -54,7 +54,7 @@ impl Workspace {
             self.post.send(step, reply(message, notice));
         }
         if known.is_none() || told.is_some() {
-            Stranger { name, address: sender_of(message), sponsor_told: told.is_some() }.remember(step);
+            Stranger { name, address: sender_of(message), sponsor_told: told.is_some(), at: step.now }.remember(step);
         }
     }
 
@@ -158,22 +158,24 @@ impl Workspace {
         }
         let (who, role) = first_word(arguments);
         let Ok(role) = role.parse::<Role>() else { return wording::usage(Command::Role) };
-        let Some(identity) = self.people.named(unwrap_code(who)) else { return wording::no_such_person(who) };
+        self.assign_role(step, unwrap_code(who), role, &heard.person.identity).unwrap_or_else(|refusal| refusal)
+    }
+
+    pub(super) fn assign_role(&mut self, step: &mut Step, who: &str, role: Role, by: &Identity) -> Result<Text, Text> {
+        let identity = self.people.named(who).ok_or_else(|| wording::no_such_person(who))?;
         if self.people.is_a_sponsor(&self.people.id_of(&identity)) {
-            return wording::sponsors_keep_their_role();
+            return Err(wording::sponsors_keep_their_role());
         }
         if role != Role::Blocked && self.people.role_in_file(&identity) == Some(Role::Blocked) {
-            return wording::blocked_in_file();
+            return Err(wording::blocked_in_file());
         }
         let stranger = Stranger::forget(step.records, &identity);
         self.people.set_role(step.records, &identity, stranger.as_ref().map_or("", |stranger| &stranger.name), role);
-        self.record_role(step, &identity, Some(&heard.person.identity));
+        self.record_role(step, &identity, Some(by));
         if let Some(stranger) = stranger.filter(|_| role != Role::Blocked) {
             self.post.send(step, Letter::new(stranger.address, wording::admitted(role)));
         }
-        self.people
-            .find(&identity)
-            .map_or_else(|| wording::no_such_person(who), |person| wording::role_changed(&person))
+        self.people.find(&identity).as_ref().map(wording::role_changed).ok_or_else(|| wording::no_such_person(who))
     }
 
     /// Records someone's new role, and ends their work if they have lost their place.

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use countersign_types::{Arrival, Author, Identity, Incoming, Outgoing, Prompt, Provenance, Remark, Voice};
+use countersign_types::{Arrival, Author, Identity, Incoming, Outgoing, Prompt, Provenance, Remark, Unheard, Voice};
 
 use super::Workspace;
 use crate::{
@@ -111,26 +111,28 @@ impl Workspace {
     fn route(&mut self, step: &mut Step, message: &mut Incoming) -> Fate {
         if message.provenance == Provenance::Edited {
             rooms::amend(step.records, message);
-            return Fate::Handled;
+            return self.ignore(step, message, Unheard::Edit);
         }
         message.addressed |= rooms::is_alone_with_bot(step, message);
         let message = &*message;
         self.observe_membership(step, message);
         let settings = Arc::clone(&self.settings);
-        let Some(agent) = rooms::agent_in(step.records, &settings, &message.chat) else { return Fate::Handled };
+        let Some(agent) = rooms::agent_in(step.records, &settings, &message.chat) else {
+            return self.ignore(step, message, Unheard::RoomNotServed);
+        };
         let own_words = if message.provenance == Provenance::Own { message.text.as_str() } else { "" };
         // A code that a room has seen must be voided, whoever it was meant for.
         let command = Command::parse(own_words).filter(|&(command, _)| message.addressed || command == Command::Pair);
 
         let person = match (self.people.find(&message.identity()), command) {
-            (Some(Person { role: Role::Blocked, .. }), _) => return Fate::Handled,
+            (Some(Person { role: Role::Blocked, .. }), _) => return self.ignore(step, message, Unheard::Blocked),
             (None, Some((Command::Pair, code))) => {
                 self.redeem_code(step, message, code);
                 return Fate::Handled;
             }
             (None, _) => {
                 self.turn_away(step, message, Answer::parse(own_words).as_ref());
-                return Fate::Handled;
+                return self.ignore(step, message, Unheard::Stranger);
             }
             (Some(person), _) => person,
         };
@@ -146,12 +148,21 @@ impl Workspace {
             self.obey(step, &heard, command, arguments);
             return Fate::Handled;
         }
-        let fate = if message.addressed { self.converse(step, &heard) } else { Fate::Handled };
+        let fate = if message.addressed {
+            self.converse(step, &heard)
+        } else {
+            self.ignore(step, message, Unheard::NotAddressed)
+        };
         if agent.converses && !message.chat.is_direct() && !message.text.is_empty() {
             let voice = Voice::Person { name: person.name, identity: person.identity };
             rooms::note(step, &message.chat, message.id.clone(), Remark { voice, text: rooms::excerpt(&message.text) });
         }
         fate
+    }
+
+    fn ignore(&mut self, step: &Step, message: &Incoming, reason: Unheard) -> Fate {
+        self.ignored.note(step.now, &message.chat, Some(message.identity()), reason);
+        Fate::Handled
     }
 
     fn converse(&mut self, step: &mut Step, heard: &Heard) -> Fate {

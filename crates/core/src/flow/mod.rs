@@ -1,5 +1,6 @@
 //! How each event moves through the modules that own the state. Each file here is one kind of journey.
 
+mod acts;
 mod answers;
 mod asking;
 mod calls;
@@ -13,6 +14,7 @@ mod rules;
 mod stopping;
 mod turns;
 mod usage;
+mod view;
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -21,13 +23,16 @@ use jiff::Timestamp;
 use rand::{SeedableRng, rngs::StdRng};
 use serde_json::json;
 
+pub use self::view::View;
 use crate::{
     Event, Order, Records, Settings,
     albums::Albums,
     audit::{self, Entry, Kind},
     conversations::Conversations,
     gate::{Check, Grants, Noes, Rules, Suspects},
-    history, marks,
+    history,
+    ignored::Ignored,
+    marks,
     people::{Codes, Door, People, Sponsor, Stranger},
     post::Post,
     questions::{Closed, Questions},
@@ -56,6 +61,7 @@ pub struct Workspace {
     people: People,
     codes: Codes,
     door: Door,
+    ignored: Ignored,
     albums: Albums,
     conversations: Conversations,
     questions: Questions,
@@ -86,6 +92,7 @@ impl Workspace {
             people: People::load(step.records, Arc::clone(&settings)),
             codes: Codes::default(),
             door: Door::default(),
+            ignored: Ignored::default(),
             albums: Albums::load(step.records),
             conversations: Conversations::load(step.records),
             questions: Questions::load(step.records),
@@ -185,6 +192,7 @@ impl Workspace {
                 rooms::prune,
                 history::prune,
                 crate::usage::prune,
+                crate::days::prune,
             ];
             let more = tables.iter().fold(audit, |more, prune| prune(step) | more);
             self.prune_at = step.after(if more { PRUNING_PAUSE } else { PRUNING_INTERVAL });

@@ -64,10 +64,14 @@ impl Workspace {
         let sponsored = self.sponsored_by(&heard.person.id);
         let revoke = |id| {
             let theirs = self.rules.get(id).is_some_and(|rule| sponsored.contains(&rule.agent));
-            let revoked = theirs.then(|| self.rules.take(step.records, id)).flatten();
-            (id, revoked.inspect(|rule| record_end(step, rule, Some(&heard.person.identity))).is_some())
+            (id, theirs && self.end_rule(step, id, &heard.person.identity))
         };
         wording::revoked(&ids.into_iter().map(revoke).collect::<Vec<_>>())
+    }
+
+    /// Returns whether there was such a rule.
+    pub(super) fn end_rule(&mut self, step: &mut Step, id: RuleId, by: &Identity) -> bool {
+        self.rules.take(step.records, id).inspect(|rule| record_end(step, rule, Some(by))).is_some()
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{Conversation, post::Letter, step::Step, usage, wording};
 impl Workspace {
     pub(super) fn used(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64) {
         let caps = self.settings.agent(&conversation.agent).map(|agent| agent.caps).unwrap_or_default();
+        crate::days::count_tokens(step, tokens, self.settings.timeouts.audit);
         for capped in usage::add(step, conversation, tokens, caps) {
             if let Some(sponsor) = self.sponsor_of(&conversation.agent) {
                 self.post.send(step, Letter::new(sponsor.reports, wording::cap_near(&conversation.agent, &capped)));

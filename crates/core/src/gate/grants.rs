@@ -1,6 +1,6 @@
 //! Leave to run one action once.
 
-use countersign_types::{Action, Chat, Digest, Identity};
+use countersign_types::{Action, AgentName, Chat, Digest, Identity};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +73,13 @@ impl Grants {
         wanted: impl Fn(&Origin) -> bool,
     ) -> Vec<Grant> {
         self.0.take_tagged(records, scope, |grant| wanted(&grant.origin))
+    }
+
+    /// Looks at every grant, so it is only for what seldom happens.
+    pub(crate) fn take_for(&mut self, records: &mut dyn Records, agents: &[AgentName]) -> Vec<Grant> {
+        let theirs = self.0.all().filter(|grant| agents.contains(&grant.origin.conversation.agent));
+        let ids: Vec<_> = theirs.map(|grant| grant.id).collect();
+        ids.into_iter().filter_map(|id| self.spend(records, id)).collect()
     }
 
     pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Grant> {

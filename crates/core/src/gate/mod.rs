@@ -8,6 +8,7 @@ mod noes;
 mod pattern;
 mod rules;
 mod suspects;
+mod uses;
 
 use countersign_types::{Clearance, Described, Effect, Zone};
 

@@ -1,12 +1,12 @@
 //! Leave that stands until it is revoked or expires.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use countersign_types::{Action, AgentName, Described, Digest, PersonId, ToolCall, unicode::one_line};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Pattern, pattern::Stem};
+use super::{Pattern, pattern::Stem, uses::Uses};
 use crate::{
     AgentSettings, Records, Role,
     people::Person,
@@ -140,11 +140,15 @@ impl Row for Rule {
     }
 }
 
-pub(crate) struct Rules(Live<Rule>);
+pub(crate) struct Rules {
+    /// Those made in chat.
+    made: Live<Rule>,
+    pub(crate) uses: Uses,
+}
 
 impl Rules {
     pub(crate) fn load(records: &mut dyn Records) -> Self {
-        Self(Live::load(records))
+        Self { made: Live::load(records), uses: Uses::load(records) }
     }
 
     pub(crate) fn covering(
@@ -155,8 +159,9 @@ impl Rules {
         digest: Digest,
     ) -> Option<RuleId> {
         let whos = [Who::Person(speaker.id.clone()), Who::Role(speaker.role)];
-        let under =
-            |key: Key| whos.iter().flat_map(move |who| self.0.tagged(&(agent.name.clone(), who.clone(), key.clone())));
+        let under = |key: Key| {
+            whos.iter().flat_map(move |who| self.made.tagged(&(agent.name.clone(), who.clone(), key.clone())))
+        };
         let by_path = || {
             let (tool, paths) = paths_of(&described.action)?;
             let each = paths.iter().map(|path| under(Key::Path(tool.into(), path.clone())).next());
@@ -173,16 +178,33 @@ impl Rules {
         under(Key::Action(digest)).next().map(|rule| rule.id).or_else(by_path).or_else(by_pattern)
     }
 
+    /// Notes that the rule `id` let `action` through, with those for its other paths if it has any.
+    pub(crate) fn note_use(
+        &mut self,
+        step: &mut Step,
+        agent: &AgentSettings,
+        id: RuleId,
+        action: &Action,
+        life: Duration,
+    ) {
+        let rule = if let RuleId::File(number) = id { in_file(agent, number) } else { self.get(id).cloned() };
+        let Some(rule) = rule else { return };
+        self.uses.note(step, &rule, life);
+        let Some((tool, paths)) = paths_of(action) else { return };
+        for path in paths {
+            for other in self.made.tagged(&(agent.name.clone(), rule.who.clone(), Key::Path(tool.into(), path.clone())))
+            {
+                self.uses.note(step, other, life);
+            }
+        }
+    }
+
     /// An agent's rules: the file's, and then those from chat.
     pub(crate) fn of(&self, agent: &AgentSettings) -> Vec<Rule> {
-        let in_file = agent.allow.all().iter().zip(1..).map(|((who, pattern), number)| Rule {
-            id: RuleId::File(number),
-            agent: agent.name.clone(),
-            who: who.clone(),
-            cover: Cover::Pattern(pattern.clone()),
-            expires_at: None,
-        });
-        in_file.chain(self.0.all().filter(|rule| rule.agent == agent.name).cloned()).collect()
+        (1..)
+            .map_while(|number| in_file(agent, number))
+            .chain(self.made.all().filter(|rule| rule.agent == agent.name).cloned())
+            .collect()
     }
 
     /// A rule that says the same is replaced and keeps its id, so that one revocation is enough.
@@ -194,28 +216,34 @@ impl Rules {
         cover: Cover,
         expires_at: Option<Timestamp>,
     ) -> Rule {
-        let twin = self.0.tagged(&(agent.clone(), who.clone(), cover.key())).find(|rule| rule.cover == cover);
+        let twin = self.made.tagged(&(agent.clone(), who.clone(), cover.key())).find(|rule| rule.cover == cover);
         let id = twin.map_or_else(|| next_id(records), |rule| rule.id);
         let rule = Rule { id, agent: agent.clone(), who, cover, expires_at };
-        self.0.put(records, rule.clone());
+        self.made.put(records, rule.clone());
         rule
     }
 
     pub(crate) fn get(&self, id: RuleId) -> Option<&Rule> {
-        self.0.get(&id)
+        self.made.get(&id)
     }
 
     pub(crate) fn take(&mut self, records: &mut dyn Records, id: RuleId) -> Option<Rule> {
-        self.0.take(records, &id)
+        self.made.take(records, &id)
     }
 
     pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Rule> {
-        self.0.take_due(step.records, step.now)
+        self.made.take_due(step.records, step.now)
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
-        self.0.next_deadline()
+        self.made.next_deadline()
     }
+}
+
+fn in_file(agent: &AgentSettings, number: usize) -> Option<Rule> {
+    let (who, pattern) = agent.allow.all().get(number.checked_sub(1)?)?.clone();
+    let cover = Cover::Pattern(pattern);
+    Some(Rule { id: RuleId::File(number), agent: agent.name.clone(), who, cover, expires_at: None })
 }
 
 fn next_id(records: &mut dyn Records) -> RuleId {

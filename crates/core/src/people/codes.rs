@@ -53,6 +53,10 @@ impl Codes {
         text
     }
 
+    pub(crate) fn void_pairing(&mut self) {
+        self.open.retain(|code| code.purpose != Purpose::Sponsor);
+    }
+
     pub(crate) fn pairing_expires_at(&self) -> Option<Timestamp> {
         self.open.iter().find(|code| code.purpose == Purpose::Sponsor).map(|code| code.expires_at)
     }

@@ -26,6 +26,7 @@ pub(crate) struct Stranger {
     pub(crate) name: String,
     pub(crate) address: Address,
     pub(crate) sponsor_told: bool,
+    pub(crate) at: Timestamp,
 }
 
 #[derive(Default)]
@@ -50,6 +51,10 @@ impl Door {
 impl Stranger {
     pub(crate) fn recall(records: &mut dyn Records, identity: &Identity) -> Option<Self> {
         STRANGERS.get(records, identity)
+    }
+
+    pub(crate) fn some(records: &mut dyn Records, limit: usize) -> Vec<Self> {
+        STRANGERS.under(records, &(), limit)
     }
 
     pub(crate) fn remember(&self, step: &mut Step) {

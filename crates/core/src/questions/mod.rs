@@ -182,17 +182,19 @@ impl Questions {
     }
 
     pub(crate) fn oldest_in(&self, scope: Scope) -> Vec<&Question> {
-        self.oldest_first(&Tag::In(scope))
+        oldest_first(self.0.tagged(&Tag::In(scope)))
     }
 
     pub(crate) fn oldest_for(&self, agent: &AgentName) -> Vec<&Question> {
-        self.oldest_first(&Tag::Agent(agent.clone()))
+        oldest_first(self.0.tagged(&Tag::Agent(agent.clone())))
     }
 
-    fn oldest_first(&self, tag: &Tag) -> Vec<&Question> {
-        let mut questions: Vec<_> = self.0.tagged(tag).collect();
-        questions.sort_by_key(|question| question.raised_at);
-        questions
+    pub(crate) fn oldest(&self) -> Vec<&Question> {
+        oldest_first(self.0.all())
+    }
+
+    pub(crate) fn count_for(&self, agent: &AgentName) -> usize {
+        self.0.count(&Tag::Agent(agent.clone()))
     }
 
     /// Adds a question, which is dropped unless it is shown within `patience`.
@@ -253,6 +255,12 @@ impl Questions {
         }
         masked
     }
+}
+
+fn oldest_first<'a>(questions: impl Iterator<Item = &'a Question>) -> Vec<&'a Question> {
+    let mut questions: Vec<_> = questions.collect();
+    questions.sort_by_cached_key(|question| question.raised_at);
+    questions
 }
 
 impl Closed {

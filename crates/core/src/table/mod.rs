@@ -4,6 +4,7 @@
 
 mod aging;
 mod live;
+mod numbered;
 
 use std::{marker::PhantomData, ops::Range};
 
@@ -12,6 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use self::{
     aging::{Aging, PRUNE_AT_ONCE},
     live::{Live, Row},
+    numbered::Numbered,
 };
 
 /// The stored records, with the changes that are not yet committed laid over them.
@@ -66,6 +68,10 @@ pub(crate) enum Name {
     Moves = 54,
     Audit = 60,
     AuditEnds = 61,
+    AuditStrips = 120,
+    AuditColumns = 121,
+    Days = 122,
+    RuleUses = 123,
     Suspects = 150,
 }
 
@@ -108,12 +114,6 @@ impl<K: Serialize, V: Serialize + DeserializeOwned> Table<K, V> {
     pub(crate) fn next_under(&self, records: &mut dyn Records, prefix: &impl Serialize, key: &K) -> Option<V> {
         let (start, end) = ([self.key(records, key), vec![0]].concat(), past(&self.key(records, prefix)));
         self.values(records, &start..&end, 1).pop()
-    }
-
-    /// The first `limit` values from `key` on.
-    pub(crate) fn starting_at(&self, records: &mut dyn Records, key: &K, limit: usize) -> Vec<V> {
-        let start = self.key(records, key);
-        self.values(records, &start..&[self.name as u8 + 1], limit)
     }
 
     fn values(&self, records: &mut dyn Records, range: Range<&[u8]>, limit: usize) -> Vec<V> {

@@ -116,14 +116,14 @@ pub(crate) fn asker_gone() -> Text {
     notice("The person who asked no longer has access.")
 }
 
-fn grantee(who: &Who) -> String {
+pub(crate) fn grantee(who: &Who) -> String {
     match who {
         Who::Person(person) => person.to_string(),
         Who::Role(role) => format!("any {role}"),
     }
 }
 
-fn coverage(cover: &Cover) -> (&'static str, String) {
+pub(crate) fn coverage(cover: &Cover) -> (&'static str, String) {
     match cover {
         Cover::Action { excerpt, .. } => ("exactly", excerpt.clone()),
         Cover::Path { tool, path } => ("the path", format!("{path} ({tool})")),

@@ -130,9 +130,9 @@ pub(crate) fn doorkeeper_only() -> Text {
 }
 
 pub(crate) fn sponsors_keep_their_role() -> Text {
-    notice("A sponsor's role cannot be changed from chat.")
+    notice("A sponsor's role cannot be changed.")
 }
 
 pub(crate) fn blocked_in_file() -> Text {
-    notice("The workspace file blocks them, so only the admin can let them in.")
+    notice("The workspace file blocks them, so only the admin can let them in, by changing it.")
 }

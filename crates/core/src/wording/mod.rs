@@ -1,5 +1,6 @@
 //! Every word that the gateway says, to people and to agents.
 
+mod admin;
 mod cards;
 mod commands;
 mod door;
@@ -11,7 +12,7 @@ mod when;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub(crate) use self::{cards::*, commands::*, door::*, injection::*, progress::*, usage::*, verdicts::*};
+pub(crate) use self::{admin::*, cards::*, commands::*, door::*, injection::*, progress::*, usage::*, verdicts::*};
 pub use self::{
     progress::{reply_follows, time_at_work},
     verdicts::turn_over,

@@ -2,8 +2,10 @@
 
 #![expect(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod admin;
 mod answers;
 mod audit;
+mod audit_index;
 mod commands;
 mod conversations;
 mod gate;

@@ -145,6 +145,12 @@ impl<'a> CommitLoop<'a> {
                 self.handle(event);
             }
             Mail::Read(read) => self.pending.reads.push(read),
+            Mail::Act(act, reply) => {
+                let (done, orders) = self.workspace.act(act, Timestamp::now(), &mut self.ledger);
+                self.pending.orders.extend(orders);
+                // Like a read, it is answered once everything is committed.
+                self.pending.reads.push(Box::new(|_| Box::new(|| drop(reply.send(done)))));
+            }
             Mail::Stop => self.stopping = true,
         }
     }
@@ -172,7 +178,7 @@ impl<'a> CommitLoop<'a> {
             stored.send(()).ok();
         }
         for read in reads {
-            let hand_over = read(&mut self.ledger);
+            let hand_over = read(&mut self.workspace.view(Timestamp::now(), &mut self.ledger));
             self.ledger.check()?;
             hand_over();
         }
@@ -183,6 +189,7 @@ impl<'a> CommitLoop<'a> {
         self.changed_at = None;
         self.pulse.during(|| self.ledger.commit())?;
         self.askers.note_commit();
+        self.shared.monitor.committed();
         Ok(())
     }
 

@@ -151,6 +151,7 @@ impl Agent for Parrot {
 /// The audit records of one kind, as JSON.
 pub(crate) async fn audited(gateway: &Gateway, event: &str) -> Vec<serde_json::Value> {
     let page = gateway
+        .admin()
         .audit(Filter { event: serde_json::from_value(event.into()).unwrap(), ..Filter::default() })
         .await
         .unwrap();

@@ -30,7 +30,7 @@ async fn a_full_disk_refuses_messages_shows_in_health_and_passes_by_itself() {
         assert_eq!(site.platform.offer(BEN, text).await, Err(NotStored));
     }
     assert!(fault(&gateway).await.contains("free some space"));
-    assert!(gateway.audit(Filter::default()).await.is_err());
+    assert!(gateway.admin().audit(Filter::default()).await.is_err());
 
     site.disk.memory.fail_commits(false);
     recovery(&gateway).await;

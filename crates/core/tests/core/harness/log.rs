@@ -1,6 +1,6 @@
 //! Reads the audit log as an admin would.
 
-use countersign_core::audit::{self, Filter, Page, Record, Verification, Verifier};
+use countersign_core::audit::{self, Filter, Page, Pager, Record, Verification, Verifier};
 use countersign_types::Digest;
 use serde_json::{Value, json};
 
@@ -18,7 +18,15 @@ impl Log {
 
 impl Team {
     pub(crate) fn audit_page(&mut self, filter: &Value) -> Page {
-        audit::page(&mut self.store, &serde_json::from_value::<Filter>(filter.clone()).unwrap())
+        self.page(serde_json::from_value(filter.clone()).unwrap())
+    }
+
+    fn page(&mut self, filter: Filter) -> Page {
+        let mut pager = Pager::new(filter);
+        while let Some(wanted) = pager.wanted() {
+            pager = pager.with(audit::excerpt(&mut self.store, &wanted));
+        }
+        pager.page()
     }
 
     /// Every record that passes the filter, through all the pages.
@@ -46,7 +54,7 @@ impl Team {
     pub(crate) fn verify(&mut self, head: Option<Digest>) -> Verification {
         let mut verifier = Verifier::new(head);
         loop {
-            let page = audit::page(&mut self.store, &verifier.wanted());
+            let page = self.page(verifier.wanted());
             if let Some(verification) = verifier.read(&page) {
                 return verification;
             }

@@ -7,7 +7,11 @@ use std::{
     time::Duration,
 };
 
-use countersign_core::{Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Workspace, marks};
+use countersign_core::{
+    Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Workspace,
+    admin::{Act, View},
+    marks,
+};
 use countersign_types::{Arrival, Delivered};
 use jiff::Timestamp;
 
@@ -148,6 +152,17 @@ impl Team {
 
     pub(crate) fn mark(&mut self, channel: &str, name: &str, value: Option<&str>) {
         self.handle(Event::Marked { channel: channel.into(), name: name.into(), value: value.map(String::from) });
+    }
+
+    pub(crate) fn view(&mut self) -> View<'_> {
+        self.workspace.view(self.now, &mut self.store)
+    }
+
+    pub(crate) fn act(&mut self, act: Act) -> Result<String, String> {
+        let (done, orders) = self.workspace.act(act, self.now, &mut self.store);
+        self.store.commit();
+        self.obey(orders);
+        done.map_err(|declined| declined.0)
     }
 
     pub(crate) fn marks(&mut self, channel: &str) -> BTreeMap<String, String> {

@@ -1,0 +1,96 @@
+//! The admin's changes, which take the same paths as the sponsor's commands.
+
+use countersign_types::{AgentName, Identity, Text};
+use jiff::Timestamp;
+
+use super::{Workspace, answers::record_unspent, turns::to_asker};
+use crate::{
+    Order, Records, Role,
+    admin::{Act, Declined},
+    audit::{Entry, Kind},
+    conversations::Scope,
+    gate::RuleId,
+    people::{Sponsor, Stranger},
+    post::Letter,
+    step::Step,
+    wording,
+};
+
+/// The admin, as the audit log has it. No channel can be given this name.
+fn admin() -> Identity {
+    Identity { channel: "(admin)".into(), user: "token".into() }
+}
+
+impl Workspace {
+    /// Says in a sentence what was done. Unlike an event it passes no deadline, so it starts no turn.
+    pub fn act(
+        &mut self,
+        act: Act,
+        now: Timestamp,
+        records: &mut dyn Records,
+    ) -> (Result<String, Declined>, Vec<Order>) {
+        let step = &mut Step::new(now, records);
+        let done = match act {
+            Act::SetRole { who, role } => self.assign_role(step, who.trim(), role, &admin()),
+            Act::RevokeRule { id } => self.revoke_as_admin(step, id.trim().into()),
+            Act::SetSponsor { agent, who } => self.set_sponsor(step, &agent, who.trim()),
+        };
+        self.respond_to_requests(step);
+        let done = done.map(wording::unformatted).map_err(|why| Declined(wording::unformatted(why)));
+        (done, std::mem::take(&mut step.orders))
+    }
+
+    fn revoke_as_admin(&mut self, step: &mut Step, id: String) -> Result<Text, Text> {
+        match RuleId::try_from(id).map_err(|_| wording::not_a_rule())? {
+            RuleId::File(_) => Err(wording::rule_in_file()),
+            id if self.end_rule(step, id, &admin()) => Ok(wording::revoked(&[(id, true)])),
+            RuleId::Chat(_) => Err(wording::no_such_rule()),
+        }
+    }
+
+    fn set_sponsor(&mut self, step: &mut Step, agent: &AgentName, who: &str) -> Result<Text, Text> {
+        let identity = self.fit_to_sponsor(agent, who)?;
+        let paired = self.settings.agents.iter().filter(|agent| agent.sponsor.is_none());
+        let agents: Vec<_> = paired.map(|agent| agent.name.clone()).collect();
+        let before = self.sponsor_of(agent);
+
+        let name = Stranger::forget(step.records, &identity).map(|stranger| stranger.name).unwrap_or_default();
+        self.people.pair(step.records, &identity, &name);
+        self.codes.void_pairing();
+        let Sponsor { person, reports } = self.sponsor_of(agent).ok_or_else(|| wording::no_such_person(who))?;
+        for agent in &agents {
+            let entry = Entry { agent: Some(agent), by: Some(&admin()), ..Entry::new(Kind::SponsorSet) };
+            Entry { person: Some(&person.id), identity: Some(&identity), ..entry }.record(step);
+        }
+        if let Some(before) = before.filter(|before| before.person.id != person.id) {
+            self.depose(step, before, &agents);
+        }
+        self.post.send(step, Letter::new(reports, wording::made_sponsor(&agents)));
+        Ok(wording::sponsor_set(&person, &agents))
+    }
+
+    fn fit_to_sponsor(&self, agent: &AgentName, who: &str) -> Result<Identity, Text> {
+        let names = || self.settings.agents.iter().map(|agent| agent.name.clone()).collect::<Vec<_>>();
+        if self.settings.agent(agent).ok_or_else(|| wording::no_such_agent(&names()))?.sponsor.is_some() {
+            return Err(wording::sponsor_in_file(agent));
+        }
+        let identity = self.people.named(who).ok_or_else(|| wording::no_such_person(who))?;
+        if !self.settings.channel(&identity.channel).vouches {
+            Err(wording::senders_not_trusted())
+        } else if self.people.find(&identity).is_some_and(|person| person.role == Role::Blocked) {
+            Err(wording::blocked_cannot_sponsor())
+        } else {
+            Ok(identity)
+        }
+    }
+
+    /// Their account may be why they are replaced, so nothing more runs on their word.
+    fn depose(&mut self, step: &mut Step, sponsor: Sponsor, agents: &[AgentName]) {
+        self.call_off(step, &Scope::Person(sponsor.person.id), |conversation| agents.contains(&conversation.agent));
+        for grant in self.grants.take_for(step.records, agents) {
+            record_unspent(step, &grant, "its sponsor was replaced");
+            self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
+        }
+        self.post.send(step, Letter::new(sponsor.reports, wording::no_longer_sponsor(agents)));
+    }
+}
