@@ -18,10 +18,10 @@ use crate::{
 };
 
 const STRIPS: Numbered = Numbered(Name::AuditStrips, 0);
-const STRIP_ROWS: u64 = 25;
+const STRIP_ROWS: u8 = 25;
 /// So that the widest column still fits one piece of the store.
 pub(super) const BLOCK_ROWS: u64 = 1000;
-const BLOCK_STRIPS: u64 = BLOCK_ROWS / STRIP_ROWS;
+const BLOCK_STRIPS: u64 = BLOCK_ROWS / STRIP_ROWS as u64;
 
 /// Those that usually rule out most come first. Their order is part of the stored format.
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, VariantArray)]
@@ -75,9 +75,8 @@ impl Column {
     }
 
     fn cut_from(self, rows: &[u8]) -> Vec<u8> {
-        let widths = Self::VARIANTS.iter().map(|column| column.width());
-        let (start, row_width) = (widths.clone().take(self as usize).sum::<usize>(), widths.sum());
-        rows.chunks(row_width).filter_map(|row| row.get(start..start + self.width())).flatten().copied().collect()
+        let start: usize = Self::VARIANTS.iter().take(self as usize).map(|column| column.width()).sum();
+        rows.chunks(row_width()).filter_map(|row| row.get(start..start + self.width())).flatten().copied().collect()
     }
 
     fn table(self) -> Numbered {
@@ -85,22 +84,39 @@ impl Column {
     }
 }
 
+fn row_width() -> usize {
+    Column::VARIANTS.iter().map(|column| column.width()).sum()
+}
+
 fn block_of(seq: u64) -> u64 {
     (seq - 1) / BLOCK_ROWS
+}
+
+fn strip_of(seq: u64) -> u64 {
+    (seq - 1) / u64::from(STRIP_ROWS)
 }
 
 fn strips_of(block: u64) -> RangeInclusive<u64> {
     block * BLOCK_STRIPS..=(block + 1) * BLOCK_STRIPS - 1
 }
 
+/// The rows of the block that is being filled. Those that are pruned or still to come are blank.
+fn rows_of(records: &mut dyn Records, block: u64) -> Vec<u8> {
+    let mut strips = STRIPS.each(records, strips_of(block));
+    for strip in &mut strips {
+        strip.resize(usize::from(STRIP_ROWS) * row_width(), 0);
+    }
+    strips.concat()
+}
+
 pub(super) fn add(records: &mut dyn Records, record: &Record) {
-    let strip = (record.seq - 1) / STRIP_ROWS;
+    let strip = strip_of(record.seq);
     let mut rows = STRIPS.get(records, strip).unwrap_or_default();
     rows.extend(Column::VARIANTS.iter().flat_map(|column| column.cell_of(record)));
     STRIPS.set(records, strip, Some(rows));
     if record.seq.is_multiple_of(BLOCK_ROWS) {
         let block = block_of(record.seq);
-        let rows = STRIPS.each(records, strips_of(block)).concat();
+        let rows = rows_of(records, block);
         for column in Column::VARIANTS {
             column.table().set(records, block, Some(column.cut_from(&rows)));
         }
@@ -108,8 +124,11 @@ pub(super) fn add(records: &mut dyn Records, record: &Record) {
     }
 }
 
-/// A block goes with its last record.
+/// A strip or a block goes with its last record.
 pub(super) fn prune(records: &mut dyn Records, seq: u64) {
+    if seq.is_multiple_of(STRIP_ROWS.into()) {
+        STRIPS.set(records, strip_of(seq), None);
+    }
     if seq.is_multiple_of(BLOCK_ROWS) {
         for column in Column::VARIANTS {
             column.table().set(records, block_of(seq), None);
@@ -132,7 +151,7 @@ pub(super) fn candidates(
         }
         let mut blocks = column.table().each(records, first..=last);
         if let Some(open) = blocks.last_mut().filter(|_| last == head / BLOCK_ROWS) {
-            *open = column.cut_from(&STRIPS.each(records, strips_of(last)).concat());
+            *open = column.cut_from(&rows_of(records, last));
         }
         let width = column.width();
         let cell = |seq: u64| {
@@ -140,7 +159,6 @@ pub(super) fn candidates(
             let start = usize::try_from((seq - 1) % BLOCK_ROWS).ok()? * width;
             Some(cells.get(start..start + width)?.iter().rfold(0, |cell, &byte| cell << 8 | u32::from(byte)))
         };
-        // A cell that is lost hides no record.
         found.retain(|&seq| cell(seq).is_none_or(|cell| wanted.contains(&cell)));
     }
     found

@@ -159,6 +159,7 @@ impl Workspace {
 
     fn pass_deadlines(&mut self, step: &mut Step) {
         self.noes.lift_lapsed(step);
+        self.rules.uses.forget_old(step);
         self.suspects.clear_lapsed(step);
         self.conversations.drop_uncollected(step);
         while let Some(rule) = self.rules.take_due(step) {

@@ -43,9 +43,12 @@ impl Uses {
     }
 
     pub(super) fn note(&mut self, step: &mut Step, rule: &Rule, life: Duration) {
-        self.0.take_due(step.records, step.now);
         let noted = Use { rule: key(rule), at: step.now, forget_at: step.after(life) };
         self.0.put(step.records, noted);
+    }
+
+    pub(crate) fn forget_old(&mut self, step: &mut Step) {
+        while self.0.take_due(step.records, step.now).is_some() {}
     }
 
     pub(crate) fn last_of(&self, rule: &Rule) -> Option<Timestamp> {
