@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput, ToolSpec};
+use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput, ToolSpec, Zone};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -21,8 +21,10 @@ use crate::{
     layout::{Layout, View},
     paths::{self, Resolved},
     process::{self, Launcher},
-    sandbox::{Policy, Sandbox},
-    script, shell, specs,
+    sandbox::{Level, Policy, Sandbox},
+    script,
+    shell::{self, Reads},
+    specs,
 };
 
 /// Describes and runs one agent's calls. Clones are the same toolbox.
@@ -97,7 +99,7 @@ impl Toolbox {
     pub fn describe_outside(&self, call: &ToolCall, attachments: &Path) -> Result<Described, ToolError> {
         let view = View { layout: &self.0.layout, attachments: &resolve(attachments)? };
         let described = match call.tool.as_str() {
-            ToolCall::SHELL => self.0.describe_shell(view, &ShellArgs::of(&call.args)?, "none"),
+            ToolCall::SHELL => self.0.describe_shell(view, &ShellArgs::of(&call.args)?, None),
             ToolCall::FETCH => fetch::describe(&call.args, fetch::anywhere),
             _ => {
                 let mut call = call.clone();
@@ -113,7 +115,7 @@ impl Toolbox {
         let tools = &self.0;
         let view = View { layout: &tools.layout, attachments: &resolve(attachments)? };
         let described = match call.tool.as_str() {
-            ToolCall::SHELL => tools.describe_shell(view, &ShellArgs::of(&call.args)?, tools.sandbox.level()?.name()),
+            ToolCall::SHELL => tools.describe_shell(view, &ShellArgs::of(&call.args)?, Some(tools.sandbox.level()?)),
             ToolCall::FETCH => fetch::describe(&call.args, tools.reach),
             tool if ToolCall::BUILT_IN.contains(&tool) => files::describe(view, &tools.layout.start(), call),
             _ => tools.check_size(call.args.to_string().len()).and_then(|()| tools.apps.describe(view, call)),
@@ -161,22 +163,28 @@ impl Tools {
         Ok(described)
     }
 
+    /// With no `level`, an outside agent will run it.
     fn describe_shell(
         &self,
         view: View<'_>,
         &ShellArgs { command, cwd }: &ShellArgs<'_>,
-        sandbox: &'static str,
+        level: Option<&Level>,
     ) -> Result<Described, ToolError> {
         self.check_size(command.len().max(cwd.map_or(0, str::len)))?;
         let found = shell::survey(view, command, cwd)?;
         let scripts = script::read_all(view, &found.scripts, command.len() as u64, self.limits.action_bytes)?;
         let simple = if scripts.is_empty() { shell::simple(command) } else { None };
         let outbound = shell::is_outbound(command, &found.parts, &scripts);
+        let is_kept_to_reading = |reads| level.map_or(reads == Reads::Anywhere, |level| *level != Level::Off);
+        let read_only = scripts.is_empty()
+            && found.touches.iter().all(|touch| touch.zone != Zone::Secrets)
+            && shell::read_only(command).is_some_and(is_kept_to_reading);
+        let sandbox = level.map_or("none", Level::name);
         let action = Action::Shell { command: command.into(), folder: paths::text_of(&found.folder)?, scripts };
         Ok(Described {
             touches: found.touches,
             outbound,
-            shell: Some(ShellReading { simple, parts: found.parts, sandbox }),
+            shell: Some(ShellReading { simple, parts: found.parts, read_only, sandbox }),
             ..Described::new(action, Effect::Open)
         })
     }
@@ -193,7 +201,7 @@ impl Tools {
         let view = View { layout: &self.layout, attachments: &resolve(attachments)? };
         let level = self.sandbox.level()?;
         // Describing it again also catches a link that now leads to another script.
-        if self.describe_shell(view, &ShellArgs { command, cwd: Some(folder) }, level.name())?.action != *action {
+        if self.describe_shell(view, &ShellArgs { command, cwd: Some(folder) }, Some(level))?.action != *action {
             return Err(ToolError::Changed);
         }
         if !Path::new(folder).is_dir() {
@@ -209,7 +217,8 @@ impl Tools {
         } else {
             self.custody.admit_other(policy.unprotected())?
         };
-        let status = launcher.run(self.sandbox.command(level, &policy, command, folder.as_ref()));
+        let confined = self.sandbox.command(level, &policy, command, folder.as_ref());
+        let status = policy.launch(|| launcher.run(confined));
         undone.extend(visit.leave());
         Ok(process::Ending { status: status.map_err(ToolError::launch)?, remarks: undone })
     }

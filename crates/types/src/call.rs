@@ -122,6 +122,8 @@ pub struct ShellReading {
     pub simple: Option<Vec<String>>,
     /// The words of every command in it, however nested or wrapped. In doubt, more rather than fewer.
     pub parts: Vec<Vec<String>>,
+    /// It plainly only reads, and can be relied on for that where it would run.
+    pub read_only: bool,
     /// Names the sandbox that it would run in.
     pub sandbox: &'static str,
 }
@@ -132,6 +134,8 @@ pub struct Clearance {
     pub sponsor: bool,
     /// The sponsor's private notes may be seen, because replies go to the sponsor's direct chat.
     pub notes: bool,
+    /// The command passed as one that only reads, so it gets no writes and no network.
+    pub read_only: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

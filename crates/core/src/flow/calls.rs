@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use countersign_types::{Action, AgentName, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order};
+use countersign_types::{Action, AgentName, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order, Clearance};
 use serde_json::json;
 
 use super::{Workspace, answers::record_unspent};
@@ -139,6 +139,8 @@ impl Workspace {
                 if let Leave::Rule(rule) = leave {
                     self.rules.note_use(step, agent, rule, &action, settings.timeouts.audit);
                 }
+                let clearance = Clearance { read_only: matches!(leave, Leave::ReadOnly), ..clearance };
+                let effect = if clearance.read_only { Effect::Read } else { effect };
                 let receipt = self.allow(step, calling, leave, entry, runs_outside);
                 // What was approved has now run. Left over, its grant would later be reported as never having run.
                 if let Some(needless) = grant.and_then(|grant| self.grants.spend(step.records, grant)) {
@@ -207,7 +209,7 @@ impl Workspace {
         let (rule, grant) = match leave {
             Leave::Rule(rule) => (Some(rule), None),
             Leave::Grant(grant) => (None, self.grants.spend(step.records, grant)),
-            Leave::Effect | Leave::Dictated | Leave::Unreviewed => (None, None),
+            Leave::Effect | Leave::Dictated | Leave::Unreviewed | Leave::ReadOnly => (None, None),
         };
         let (question, by) = grant.as_ref().map(|grant| (&grant.question, &grant.given_by)).unzip();
         let origin = grant.as_ref().map_or(&calling.origin, |grant| &grant.origin);

@@ -54,7 +54,7 @@ impl Workspace {
     pub(super) fn clearance(&self, conversation: &Conversation) -> Clearance {
         let agent = self.settings.agent(&conversation.agent);
         let sponsor = agent.is_some_and(|agent| self.people.sponsors(&conversation.person, agent));
-        Clearance { sponsor, notes: sponsor && conversation.chat.is_direct() }
+        Clearance { sponsor, notes: sponsor && conversation.chat.is_direct(), read_only: false }
     }
 
     fn launch(&mut self, step: &mut Step, turn: &Turn) {

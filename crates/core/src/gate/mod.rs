@@ -69,6 +69,8 @@ pub(crate) enum Leave {
     Effect,
     Dictated,
     Unreviewed,
+    /// A command that plainly only reads.
+    ReadOnly,
 }
 
 #[derive(Debug)]
@@ -103,6 +105,9 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
         Effect::Read | Effect::Own => Ruling::Allow(Leave::Effect),
         Effect::Open if facts.dictated => Ruling::Allow(Leave::Dictated),
         Effect::Open if facts.agent.review == Review::Off => Ruling::Allow(Leave::Unreviewed),
+        Effect::Open if facts.described.shell.as_ref().is_some_and(|shell| shell.read_only) => {
+            Ruling::Allow(Leave::ReadOnly)
+        }
         Effect::Open => Ruling::Ask(Ground::Review),
     }
 }
@@ -130,7 +135,7 @@ impl Ruling {
             Self::AlreadyAsked(_) | Self::Refuse(Refusal::StillNo) => "already_asked",
             Self::Ask(Ground::Permission) => "role",
             Self::Allow(Leave::Effect) | Self::Ask(Ground::Confirmation) => "effect",
-            Self::Allow(Leave::Dictated | Leave::Unreviewed) | Self::Ask(Ground::Review) => "review",
+            Self::Allow(Leave::Dictated | Leave::Unreviewed | Leave::ReadOnly) | Self::Ask(Ground::Review) => "review",
         }
     }
 }

@@ -39,3 +39,13 @@ fn a_later_wait_withdraws_a_dictated_command() {
     team.say(ADA, "wait, not yet");
     team.call(&turn, &shell("rm -r build")).waits();
 }
+
+#[test]
+fn a_command_that_plainly_reads_is_held_to_that_and_frees_only_the_sponsor() {
+    let (mut team, listing) = (Team::new(), shell("ls").read_only());
+    assert!(team.attempt(ADA, &listing).runs().read_only);
+    assert!(!team.attempt_for(from(ADA, "run ls"), &listing).runs().read_only);
+    let card = team.ask_for(from(SAM, "please"), &listing);
+    team.say(ADA, &card.answer("approve"));
+    assert!(!team.work(&listing).runs().read_only);
+}

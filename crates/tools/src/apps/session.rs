@@ -33,7 +33,7 @@ use crate::{
 pub(super) type Failure = Box<dyn Error + Send + Sync>;
 
 /// An app serves every speaker, so it gets the least that any of them has.
-pub(super) const CLEARANCE: Clearance = Clearance { sponsor: false, notes: false };
+pub(super) const CLEARANCE: Clearance = Clearance { sponsor: false, notes: false, read_only: false };
 const MESSAGE_BYTES: usize = 16 << 20;
 /// What a process may write from one call to the next before it counts as flooding.
 const ALLOWANCE: usize = 4 * MESSAGE_BYTES;

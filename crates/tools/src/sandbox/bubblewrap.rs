@@ -9,12 +9,8 @@ use std::{
 
 use super::policy::{Policy, Rights};
 
-const ISOLATION: &[&[&str]] = &[
-    &["--unshare-all", "--share-net", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
-    &["--bind", "/", "/", "--ro-bind-try", "/sys", "/sys"],
-    // The host's would show the gateway's process, and to root the disk that holds the store.
-    &["--proc", "/proc", "--dev", "/dev", "--bind-try", "/dev/shm", "/dev/shm"],
-];
+const ISOLATION: [&str; 6] =
+    ["--unshare-all", "--share-net", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
 
 pub(super) fn find() -> Option<PathBuf> {
     let folders = env::var_os("PATH")?;
@@ -23,12 +19,16 @@ pub(super) fn find() -> Option<PathBuf> {
 
 pub(super) fn command(program: &Path, policy: &Policy, folder: &Path) -> Command {
     let mut command = Command::new(program);
-    command.args(ISOLATION.concat());
+    let (bind, try_bind) = if policy.only_reads() { ("--ro-bind", "--ro-bind-try") } else { ("--bind", "--bind-try") };
+    command.args(ISOLATION).args([bind, "/", "/", "--ro-bind-try", "/sys", "/sys"]);
+    // The host's would show the gateway's process, and to root the disk that holds the store.
+    command.args(["--proc", "/proc", "--dev", "/dev", try_bind, "/dev/shm", "/dev/shm"]);
 
     // A folder that is mounted on itself cannot be renamed. Those named here are mounts already.
     let is_fresh = |path: &Path| ["/", "/dev", "/sys"].map(Path::new).contains(&path) || path.starts_with("/proc");
     let pinned = policy.enclosing_folders().into_iter().filter(|path| !is_fresh(path));
-    let mounts: BTreeMap<_, _> = pinned.map(|path| (path, Rights::Open)).chain(policy.rules()).collect();
+    let below_root = policy.rules().filter(|(path, _)| path.parent().is_some());
+    let mounts: BTreeMap<_, _> = pinned.map(|path| (path, Rights::Open)).chain(below_root).collect();
 
     let mut emptied = Vec::new();
     for (path, rights) in mounts {

@@ -33,7 +33,7 @@ type Failure = Box<dyn Error>;
 const VERSION: ABI = ABI::V9;
 const FLAGS: [(&str, Rights); 3] = [("--hide", Rights::Hidden), ("--read", Rights::ReadOnly), ("--open", Rights::Open)];
 /// The rest of /dev holds the admin's terminal and, for root, the disk that holds the store.
-const DEVICES: [&str; 6] = ["/dev/full", "/dev/null", "/dev/random", "/dev/shm", "/dev/urandom", "/dev/zero"];
+const DEVICES: [&str; 5] = ["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
 pub(super) fn command(policy: &Policy) -> Command {
     // This link leads to the running program even after an upgrade has replaced its file.
@@ -70,7 +70,9 @@ fn parse_rules(args: &mut impl Iterator<Item = OsString>) -> Result<Vec<(PathBuf
 
 /// Confines the calling thread, and all that it starts.
 fn restrict(rules: Vec<(PathBuf, Rights)>) -> Result<(), Failure> {
-    let system = [("/dev", Rights::Hidden), ("/proc", Rights::ReadOnly), ("/sys", Rights::ReadOnly)];
+    let usual = Policy::from_rules(rules.clone()).rights("/".as_ref());
+    let system =
+        [("/dev", Rights::Hidden), ("/dev/shm", usual), ("/proc", Rights::ReadOnly), ("/sys", Rights::ReadOnly)];
     let system = system.into_iter().chain(DEVICES.map(|device| (device, Rights::Open)));
     let policy = Policy::from_rules(system.map(|(path, rights)| (path.into(), rights)).chain(rules));
 

@@ -4,6 +4,8 @@ mod bubblewrap;
 mod environment;
 #[cfg(target_os = "linux")]
 mod landlock;
+#[cfg(target_os = "linux")]
+mod offline;
 mod policy;
 mod seatbelt;
 

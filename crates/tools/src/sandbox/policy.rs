@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
@@ -11,7 +12,7 @@ use countersign_types::{Clearance, Zone};
 use super::Level;
 use crate::{layout::View, names, paths::Resolved};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rights {
     Hidden,
     ReadOnly,
@@ -62,6 +63,13 @@ impl Policy {
                 policy.protect(path, level, &view.layout.folder);
             }
         }
+        if clearance.read_only {
+            let rules = policy.rules.into_iter().map(|(path, rights)| (path, rights.min(Rights::ReadOnly)));
+            policy = Self {
+                unprotected: policy.unprotected,
+                ..Self::from_rules(rules.chain([("/".into(), Rights::ReadOnly)]))
+            };
+        }
         policy.protectable = protectable;
         policy
     }
@@ -74,6 +82,20 @@ impl Policy {
             }
         }
         policy
+    }
+
+    /// Nothing may be written, and then the network is closed too.
+    pub(super) fn only_reads(&self) -> bool {
+        self.rights("/".as_ref()) == Rights::ReadOnly
+    }
+
+    /// Calls what starts the command, under the part of this policy that a process inherits.
+    pub(crate) fn launch<T: Send>(&self, start: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+        #[cfg(target_os = "linux")]
+        if self.only_reads() {
+            return super::offline::run(start);
+        }
+        start()
     }
 
     /// Opens a folder that would otherwise be hidden, unless it is a link.

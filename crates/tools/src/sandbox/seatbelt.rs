@@ -11,6 +11,7 @@ const PREAMBLE: &str = r#"(version 1)
 (allow signal process-info* (target same-sandbox))
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (deny file-read-data file-write* (regex #"^/dev/(r?disk|tty)"))"#;
+const ONLY_READS: &str = r#"(deny file-write* network* appleevent-send) (allow file-write-data (literal "/dev/null"))"#;
 
 pub(super) fn command(policy: &Policy) -> Command {
     let mut command = Command::new("/usr/bin/sandbox-exec");
@@ -23,7 +24,7 @@ pub(super) fn command(policy: &Policy) -> Command {
         command.arg(definition);
         profile.push(rule.replace('@', &format!("(param \"{name}\")")));
     };
-    for (path, rights) in policy.rules() {
+    for (path, rights) in policy.rules().filter(|(path, _)| path.parent().is_some()) {
         // Metadata stays readable, or nothing beneath a hidden folder could be reached.
         let rule = match rights {
             Rights::Hidden => "(deny file-read-data file-read-xattr file-write* (subpath @))",
@@ -35,6 +36,7 @@ pub(super) fn command(policy: &Policy) -> Command {
     for folder in policy.enclosing_folders() {
         add(folder, "(deny file-write-unlink (literal @))");
     }
+    profile.extend(policy.only_reads().then(|| ONLY_READS.into()));
     command.arg("-p").arg(profile.join("\n")).arg("--");
     command
 }
@@ -42,6 +44,12 @@ pub(super) fn command(policy: &Policy) -> Command {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_policy_that_only_reads_ends_by_refusing_writes_and_the_network() {
+        let command = command(&Policy::from_rules([("/".into(), Rights::ReadOnly)]));
+        assert_eq!(command.get_args().collect::<Vec<_>>(), ["-p", &format!("{PREAMBLE}\n{ONLY_READS}"), "--"]);
+    }
 
     #[test]
     fn longer_paths_come_later_and_no_path_enters_the_profile() {

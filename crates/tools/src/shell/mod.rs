@@ -1,17 +1,19 @@
 //! Reading a shell command without running it.
 //!
-//! There are two readings. [`simple`] is strict, since it lets a command run unasked. [`survey`] is generous, since
-//! what it finds can only stop a command or show more of it; it also takes any text, which no real parser does.
+//! [`simple`] and [`read_only`] are strict, since they let a command run unasked. [`survey`] is generous, since what it
+//! finds can only stop a command or show more of it; it also takes any text, which no real parser does.
 
 mod lexer;
 mod network;
 mod programs;
+mod read_only;
 mod simple;
 mod spellings;
 mod survey;
 mod writers;
 
 pub(crate) use network::is_outbound;
+pub(crate) use read_only::{Reads, read_only};
 pub(crate) use simple::simple;
 pub(crate) use survey::survey;
 

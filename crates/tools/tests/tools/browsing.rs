@@ -60,7 +60,7 @@ async fn a_teammate_is_shown_only_what_is_shared() {
 async fn the_sponsor_is_not_shown_the_gateways_files_or_their_notes_in_a_room() {
     let site = Site::new(SandboxChoice::Off);
     site.write("ROOT/.env", "secret of .env");
-    let in_a_room = Clearance { sponsor: true, notes: false };
+    let in_a_room = Clearance { sponsor: true, notes: false, read_only: false };
     let search = json!({ "path": "ROOT", "pattern": "secret" });
     let files =
         |found: String| found.lines().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>().join(" ");

@@ -26,7 +26,7 @@ fn a_choice_is_read_from_its_name() {
 async fn the_gateways_files_and_process_are_out_of_reach() {
     let site = Site::new(SandboxChoice::Auto);
     assert_eq!(site.toolbox.sandbox().unwrap(), "bubblewrap");
-    let in_a_room = Clearance { sponsor: true, notes: false };
+    let in_a_room = Clearance { sponsor: true, notes: false, read_only: false };
     for path in
         ["acme.toml", "notes.md", "data/acme/store/db", "data/acme/agents/hr/pay", "data/acme/files/theirs/photo"]
     {
@@ -74,4 +74,33 @@ async fn notes_inside_the_folder_are_hidden_and_cannot_be_carried_off() {
         assert_ne!(site.run(command, TEAMMATE).await.0, Exit::Code(0), "{command}");
     }
     site.output("touch private/other", TEAMMATE).await;
+}
+
+#[test]
+fn with_no_sandbox_only_an_outside_agents_plainest_commands_count_as_read_only() {
+    let site = Site::new(SandboxChoice::Off);
+    assert!(!site.shell("ls -l").shell.unwrap().read_only);
+    for (command, read_only) in [("ls -l | head", true), ("git status", false), ("cat .env", false), ("rm x", false)] {
+        let described = site.toolbox.describe_outside(&ToolCall::shell(command), &site.attachments()).unwrap();
+        assert_eq!(described.shell.unwrap().read_only, read_only, "{command}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs bubblewrap and Git"]
+async fn what_a_repository_makes_a_read_only_command_run_can_neither_write_nor_connect() {
+    let site = Site::new(SandboxChoice::Bubblewrap);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect = format!("bash -c ': </dev/tcp/127.0.0.1/{}'", listener.local_addr().unwrap().port());
+    site.write("monitor", format!("echo ran >&2; touch here ../../../../beside; {connect} && echo connected >&2"));
+    site.output("git init -q && git add . && git config core.fsmonitor 'sh monitor'", SPONSOR).await;
+    assert!(site.shell("git status").shell.unwrap().read_only);
+
+    let output = site.output("git status", Clearance { read_only: true, ..SPONSOR }).await;
+    assert!(output.contains("ran\n") && output.contains("monitor") && !output.contains("connected"), "{output}");
+    assert_eq!((site.read("here"), site.read("ROOT/beside")), (None, None));
+    assert_ne!(site.run("p=ROOT; cat $p/acme.toml", Clearance { read_only: true, ..SPONSOR }).await.0, Exit::Code(0));
+
+    assert!(site.output("git status", SPONSOR).await.contains("connected"));
+    assert!(site.read("here").and(site.read("ROOT/beside")).is_some());
 }

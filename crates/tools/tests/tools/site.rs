@@ -12,8 +12,8 @@ use tokio::{
     time::timeout,
 };
 
-pub(crate) const SPONSOR: Clearance = Clearance { sponsor: true, notes: true };
-pub(crate) const TEAMMATE: Clearance = Clearance { sponsor: false, notes: false };
+pub(crate) const SPONSOR: Clearance = Clearance { sponsor: true, notes: true, read_only: false };
+pub(crate) const TEAMMATE: Clearance = Clearance { sponsor: false, notes: false, read_only: false };
 pub(crate) const LIMITS: Limits = Limits {
     command_time: Duration::from_mins(10),
     output_bytes: 1 << 20,

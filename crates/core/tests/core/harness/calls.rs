@@ -22,7 +22,7 @@ pub(crate) fn shell(command: &str) -> Call {
     let simple = parts.first().filter(|_| parts.len() == 1).cloned();
     let action = Action::Shell { command: command.into(), folder: "/srv/ops".into(), scripts: Vec::new() };
     let mut call = described(ToolCall::shell(command), action, Effect::Open);
-    call.described.shell = Some(ShellReading { simple, parts, sandbox: "landlock" });
+    call.described.shell = Some(ShellReading { simple, parts, read_only: false, sandbox: "landlock" });
     call
 }
 
@@ -55,6 +55,11 @@ pub(crate) fn app(effect: Effect, args: Value) -> Call {
 impl Call {
     pub(crate) fn touching(mut self, zone: Zone, access: Access) -> Self {
         self.described.touches.push(Touch { named: "file".into(), access, zone });
+        self
+    }
+
+    pub(crate) fn read_only(mut self) -> Self {
+        self.described.shell.as_mut().unwrap().read_only = true;
         self
     }
 
