@@ -22,6 +22,8 @@ mod injection;
 mod privacy;
 mod provider;
 mod questions;
+mod review;
+mod review_eval;
 mod setup;
 mod turns;
 

@@ -10,6 +10,7 @@ mod mcp;
 mod platforms;
 mod public_url;
 mod remote;
+mod review;
 mod serve;
 mod stores;
 mod workspace;
@@ -32,6 +33,9 @@ enum Command {
     Serve(serve::Options),
     /// Validate the configuration, without connecting to anything
     Check(config::Options),
+    /// Judge the model that reviews actions
+    #[command(subcommand)]
+    Review(review::Command),
     /// Put a terminal agent's tool call to the gate, as that agent's hook
     Hook(hook::Options),
     /// Serve an agent's tools over standard input and output, as an MCP server
@@ -48,6 +52,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(options) => serve::run(&options),
         Command::Check(options) => check::run(&options),
+        Command::Review(command) => review::run(&command),
         Command::Hook(options) => return hook::run(&options),
         Command::Mcp(options) => mcp::run(&options),
     };

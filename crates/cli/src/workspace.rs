@@ -42,7 +42,10 @@ pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: Open
             limits: &settings.limits,
             workspace_url,
         })?;
-        crews.insert(config.name, Crew { agent, toolbox, token: config.token.map(Spanned::into_inner) });
+        crews.insert(
+            config.name,
+            Crew { agent, toolbox, reviewer: config.reviewer, token: config.token.map(Spanned::into_inner) },
+        );
     }
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
 

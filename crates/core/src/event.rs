@@ -8,7 +8,7 @@ use countersign_types::{
 };
 use serde_json::value::RawValue;
 
-use crate::{Conversation, OwnCall, TurnId, conversations::Origin};
+use crate::{Conversation, OwnCall, Referral, Testimony, TurnId, conversations::Origin};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,6 +73,16 @@ pub enum Event {
     Used {
         conversation: Conversation,
         tokens: u64,
+    },
+    /// The tokens that a review of this conversation's action took.
+    UsedInReview {
+        conversation: Conversation,
+        tokens: u64,
+    },
+    /// What a caller's tool has said, which later reviews may need.
+    Witnessed {
+        caller: Caller,
+        testimony: Testimony,
     },
     TurnEnded {
         turn: TurnId,
@@ -169,6 +179,8 @@ pub enum Verdict {
     Run(Permit),
     /// The caller may run it.
     Allow,
+    /// Have a model review it, and then ask again with its opinion.
+    Review(Box<Referral>),
     /// There was nothing to ask, or here is the answer.
     Told(String),
     /// The sponsor has been asked, and the speaker has been told so.

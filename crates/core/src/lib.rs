@@ -19,6 +19,7 @@ mod own_call;
 mod people;
 mod post;
 mod questions;
+mod review;
 mod rooms;
 mod settings;
 mod step;
@@ -35,10 +36,11 @@ pub use gate::{Allowances, BadPattern, DenyPattern, Pattern, Who};
 pub use marks::marks;
 pub use own_call::OwnCall;
 pub use people::Role;
+pub use review::{Objection, Referral, Testimony};
 pub use settings::{
     AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
 };
 pub use table::Records;
 pub use timezone::{Timezone, UnknownTimezone};
 pub use when::{BadMoment, moment};
-pub use wording::{reply_follows, time_at_work, turn_over};
+pub use wording::{objection, reply_follows, time_at_work, turn_over};

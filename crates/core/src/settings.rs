@@ -77,6 +77,8 @@ impl AgentSettings {
 pub enum Review {
     #[default]
     Ask,
+    /// A model rates each, and only some get a card.
+    Model,
     Off,
 }
 
@@ -86,6 +88,7 @@ pub enum Review {
 pub struct TokenCaps {
     pub agent: Option<u64>,
     pub person: Option<u64>,
+    pub review: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! Model tokens, counted for each day by agent and by person.
+//! Model tokens, counted for each day by agent, by person and for reviews.
 
 use std::time::Duration;
 
@@ -15,6 +15,8 @@ use crate::{
 const USAGE: Aging<(AgentName, i64, Option<PersonId>), Tally> = Aging::new(Name::Usage);
 const USAGE_LIFE: Duration = days(RECENT_DAYS + 1);
 pub(crate) const RECENT_DAYS: u64 = 30;
+/// Reviews are counted like one more person, under a name that nobody can have.
+pub(crate) const REVIEWS: &str = "(reviews)";
 
 /// One day's count for a person or, with none, for the whole agent.
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,6 +64,16 @@ pub(crate) fn exhausted(step: &mut Step, conversation: &Conversation, caps: Toke
         let tally = USAGE.get(step.records, &key).unwrap_or(Tally { person, tokens: 0 });
         (tally.tokens >= cap).then_some(Capped { tally, cap })
     })
+}
+
+/// What to count a review of this conversation's action under, and the caps on that.
+pub(crate) fn for_reviews(conversation: &Conversation, caps: TokenCaps) -> (Conversation, TokenCaps) {
+    (Conversation { person: REVIEWS.into(), ..conversation.clone() }, TokenCaps { person: caps.review, ..caps })
+}
+
+pub(crate) fn reviews_exhausted(step: &mut Step, conversation: &Conversation, caps: TokenCaps) -> bool {
+    let (reviews, caps) = for_reviews(conversation, caps);
+    exhausted(step, &reviews, caps).is_some()
 }
 
 /// Each recent day's tallies, today's first.

@@ -8,7 +8,7 @@ use countersign_core::{
     Caller, Conversation, Event, Intent, Order, OwnCall, Permit, Receipt, Ticket, Verdict, turn_over,
 };
 use countersign_tools::{ToolError, Toolbox};
-use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec};
+use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec, review::Opinion};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -55,7 +55,7 @@ impl Gate for Passage {
                 Verdict::Wait(note) => Ok(Called::Waiting(note)),
                 Verdict::Told(words) => Ok(Called::Told(words)),
                 Verdict::Refuse(reason) => Err(reason),
-                Verdict::Allow => Err(turn_over()),
+                Verdict::Allow | Verdict::Review(_) => Err(turn_over()),
             }
         };
         self.over
@@ -74,7 +74,7 @@ impl Gate for Passage {
                 Ok(Verdict::Allow) => return Decision::Allow,
                 Ok(Verdict::Wait(note)) => note,
                 Ok(Verdict::Refuse(reason)) | Err(reason) => return Decision::Refuse(reason),
-                Ok(Verdict::Run(_) | Verdict::Told(_)) => return Decision::Refuse(turn_over()),
+                Ok(Verdict::Run(_) | Verdict::Told(_) | Verdict::Review(_)) => return Decision::Refuse(turn_over()),
             };
             let closed = async { while closings.recv().await.is_ok_and(|conversation| !self.is_in(&conversation)) {} };
             match self.over.run_until_cancelled(timeout_at(deadline, closed)).await {
@@ -119,8 +119,22 @@ impl Passage {
         self.ask(|ticket, caller| Event::Consulted { ticket, caller, question, choices }).await
     }
 
+    /// After a review the call is described and put to the gate afresh, so that whatever has changed meanwhile counts.
     async fn judge(&self, intent: Intent, call: ToolCall) -> Result<Verdict, String> {
-        let mut described = Box::new(self.describe(&intent, &call).await?);
+        let mut opinion = None;
+        loop {
+            match self.put_to_gate(intent.clone(), call.clone(), opinion).await? {
+                Verdict::Review(referral) => {
+                    let reviewed = self.over.run_until_cancelled(Box::pin(self.review(&referral))).await;
+                    opinion = Some(reviewed.ok_or_else(|| self.cut_off())?);
+                }
+                verdict => return Ok(verdict),
+            }
+        }
+    }
+
+    async fn put_to_gate(&self, intent: Intent, call: ToolCall, opinion: Option<Opinion>) -> Result<Verdict, String> {
+        let mut described = Box::new(Described { opinion, ..self.describe(&intent, &call).await? });
         // The app gets the arguments that such an action leaves out, so the guard must learn of a secret in them.
         if let Action::Paths { paths, .. } = &mut described.action {
             let mut whole = call.args.to_string();
@@ -206,7 +220,7 @@ impl Passage {
             }
         };
         self.screen_result(&call.tool, &ran);
-        ran
+        ran.inspect(|output| self.witness(call, &action, output))
     }
 }
 

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::{
-    Admin, Fault, Folders, Health, Secrets,
+    Admin, Fault, Folders, Health, Reviewer, Secrets,
     gate::Passage,
     health::Monitor,
     inbox::{ChannelInbox, keep_receiving},
@@ -46,6 +46,7 @@ pub struct Blueprint {
 pub struct Crew {
     pub agent: Box<dyn Agent>,
     pub toolbox: Toolbox,
+    pub reviewer: Option<Arc<Reviewer>>,
     /// Lets a program outside act as this agent, for its sponsor.
     pub token: Option<SecretString>,
 }

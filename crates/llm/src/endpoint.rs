@@ -68,15 +68,17 @@ impl Endpoint {
     }
 
     /// Says everything, so that genai neither guesses from the model's name nor reads the environment.
-    pub(crate) fn target(&self) -> ServiceTarget {
-        let adapter = match self.api {
-            Api::OpenAi => AdapterKind::OpenAI,
-            Api::Anthropic => AdapterKind::Anthropic,
-            Api::Gemini => AdapterKind::Gemini,
-            Api::Ollama => AdapterKind::Ollama,
+    pub(crate) fn target(&self, with_schema: bool) -> ServiceTarget {
+        let (adapter, path) = match self.api {
+            Api::OpenAi => (AdapterKind::OpenAI, ""),
+            Api::Anthropic => (AdapterKind::Anthropic, ""),
+            Api::Gemini => (AdapterKind::Gemini, ""),
+            // genai drops a schema on the way to Ollama's own API, and Ollama serves OpenAI's too.
+            Api::Ollama if with_schema => (AdapterKind::OpenAI, "v1/"),
+            Api::Ollama => (AdapterKind::Ollama, ""),
         };
         ServiceTarget {
-            endpoint: resolver::Endpoint::from_owned(self.url("")),
+            endpoint: resolver::Endpoint::from_owned(self.url(path)),
             // genai insists on a key, which a server that has none ignores.
             auth: AuthData::from_single(self.exposed_key().unwrap_or("none")),
             model: ModelIden::new(adapter, self.name.clone()),

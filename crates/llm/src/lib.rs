@@ -6,6 +6,7 @@ mod endpoint;
 mod failure;
 mod message;
 mod model;
+mod review;
 mod transcribe;
 mod wire;
 
@@ -13,3 +14,4 @@ pub use endpoint::{Api, Endpoint};
 pub use failure::Failure;
 pub use message::{Call, Completion, Message, Picture, Request, Speech};
 pub use model::Model;
+pub use review::Assessed;

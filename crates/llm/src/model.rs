@@ -42,11 +42,20 @@ impl Model {
     }
 
     /// Hands the answer's text to `show` as it comes. Once there has been some, a failure is final.
-    pub async fn complete(&self, request: &Request<'_>, mut show: impl FnMut(&str)) -> Result<Completion, Failure> {
+    pub async fn complete(&self, request: &Request<'_>, show: impl FnMut(&str)) -> Result<Completion, Failure> {
+        self.complete_with(request, None, show).await
+    }
+
+    pub(crate) async fn complete_with(
+        &self,
+        request: &Request<'_>,
+        options: Option<&ChatOptions>,
+        mut show: impl FnMut(&str),
+    ) -> Result<Completion, Failure> {
         let mut backoff = backoff();
         loop {
             let mut text = String::new();
-            let streamed = timeout(LONGEST_ANSWER, self.stream(request, &mut text, &mut show)).await;
+            let streamed = timeout(LONGEST_ANSWER, self.stream(request, options, &mut text, &mut show)).await;
             match streamed.unwrap_or_else(|_| Err(Fault::new(Failure::TimedOut, "the answer never ended"))) {
                 Ok(end) => return Ok(completion(request, end, text)),
                 Err(fault) if text.is_empty() => self.recover(&fault, &mut backoff).await?,
@@ -58,11 +67,13 @@ impl Model {
     async fn stream(
         &self,
         request: &Request<'_>,
+        options: Option<&ChatOptions>,
         text: &mut String,
         show: &mut impl FnMut(&str),
     ) -> Result<StreamEnd, Fault> {
         let client = self.client.get_or_try_init(async || self.connect()).await?;
-        let mut events = client.exec_chat_stream(self.endpoint.target(), wire::request(request), None).await?.stream;
+        let target = self.endpoint.target(options.is_some_and(|options| options.response_format.is_some()));
+        let mut events = client.exec_chat_stream(target, wire::request(request), options).await?.stream;
         let silent = |_| Fault::new(Failure::TimedOut, format!("it was silent for {:?}", self.endpoint.timeout));
         let (mut thought, mut arguments) = (0, 0);
         while let Some(event) = timeout(self.endpoint.timeout, events.next()).await.map_err(silent)? {

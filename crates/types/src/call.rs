@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Action, spelled};
+use crate::{Action, review::Opinion, spelled};
 
 /// A call as the agent made it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,11 +58,13 @@ pub struct Described {
     pub outbound: bool,
     /// It starts a task or a subagent, or makes, changes or runs a routine or an agent.
     pub delegates: bool,
+    /// Present once the review that the gate ordered is over.
+    pub opinion: Option<Opinion>,
 }
 
 impl Described {
     pub fn new(action: Action, effect: Effect) -> Self {
-        Self { action, effect, touches: Vec::new(), shell: None, outbound: false, delegates: false }
+        Self { action, effect, touches: Vec::new(), shell: None, outbound: false, delegates: false, opinion: None }
     }
 }
 

@@ -7,6 +7,7 @@ mod digest;
 mod ids;
 mod inbound;
 mod outbound;
+pub mod review;
 mod spec;
 mod suspicion;
 mod text;

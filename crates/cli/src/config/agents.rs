@@ -1,9 +1,9 @@
 //! `[agents.*]`: the keys that every agent has. The rest are its kind's.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
-use countersign_gateway::{Folders, own_tool_names};
+use countersign_gateway::{Folders, Reviewer, own_tool_names};
 use countersign_tools::{AppSettings, Grounds, SandboxChoice, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall};
 use secrecy::SecretString;
@@ -17,6 +17,7 @@ use super::{
     Named, Reading, Source, apps,
     kinds::{Build, Kind},
     people::{PersonEntry, on_known_channel},
+    review,
     secret::Keyring,
     source::{Mistake, suggest},
 };
@@ -43,14 +44,17 @@ struct AgentEntry {
     apps: Vec<Spanned<String>>,
     #[serde(default)]
     fetch_private: bool,
-    #[serde(default)]
-    review: Review,
+    review: Option<Spanned<Review>>,
+    review_model: Option<Spanned<String>>,
+    /// Its kind's key, which is also the usual reviewer.
+    #[serde(skip)]
+    model: Option<Spanned<String>>,
     #[serde(default)]
     daily_tokens: TokenCaps,
     token: Option<Spanned<SecretString>>,
 }
 
-pub(super) const COMMON_KEYS: [&str; 17] = [
+pub(super) const COMMON_KEYS: [&str; 18] = [
     "kind",
     "sponsor",
     "reports_to",
@@ -66,6 +70,7 @@ pub(super) const COMMON_KEYS: [&str; 17] = [
     "apps",
     "fetch_private",
     "review",
+    "review_model",
     "daily_tokens",
     "token",
 ];
@@ -84,7 +89,8 @@ pub(super) fn read(
     if let Some(token) = common.get_mut("token") {
         reading.keyring.resolve(token, reading.source)?;
     }
-    let entry = AgentEntry::deserialize(ValueDeserializer::from(Spanned::new(key.span(), DeValue::Table(common))))?;
+    let mut entry = AgentEntry::deserialize(ValueDeserializer::from(Spanned::new(key.span(), DeValue::Table(common))))?;
+    entry.model = own.get("model").and_then(|name| Spanned::deserialize(ValueDeserializer::from(name.clone())).ok());
     let build = entry.kind.read(Spanned::new(key.span(), own), reading)?;
     let apps = apps::chosen(&entry.apps, apps)?;
     entry.read(key, build, people, settings, apps, reading)
@@ -106,6 +112,7 @@ struct Denial {
 pub(crate) struct AgentConfig {
     pub(crate) name: AgentName,
     pub(crate) build: Build,
+    pub(crate) reviewer: Option<Arc<Reviewer>>,
     pub(crate) token: Option<Spanned<SecretString>>,
     pub(crate) grounds: Grounds,
     pub(crate) sandbox: SandboxChoice,
@@ -127,6 +134,8 @@ impl AgentEntry {
         let name = AgentName::new(key.get_ref());
         let sponsor = self.sponsor(key, people, settings)?;
         let allow = self.allow.iter().map(|rule| Ok((who(&rule.who, settings)?, pattern(&rule.shell)?)));
+        let (review, reviewer) =
+            review::read(self.review.as_ref(), self.review_model.as_ref(), self.model.as_ref(), &reading.models)?;
         let decisions = AgentSettings {
             name: name.clone(),
             reports_to: self
@@ -136,7 +145,7 @@ impl AgentEntry {
                 .transpose()?,
             sponsor,
             tools: self.tools(&apps)?,
-            review: self.review,
+            review,
             caps: self.daily_tokens,
             converses: self.kind != Kind::Commands,
             allow: allow.collect::<Result<_, Mistake>>()?,
@@ -146,7 +155,16 @@ impl AgentEntry {
         let grounds = self.grounds(&name, apps, reading.source, reading.folders)?;
         Ok((
             decisions,
-            AgentConfig { name, build, token: self.token, grounds, sandbox: self.sandbox, folder_key, env: self.env },
+            AgentConfig {
+                name,
+                build,
+                reviewer,
+                token: self.token,
+                grounds,
+                sandbox: self.sandbox,
+                folder_key,
+                env: self.env,
+            },
         ))
     }
 

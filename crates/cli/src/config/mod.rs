@@ -7,6 +7,7 @@ mod kinds;
 mod models;
 mod people;
 mod program;
+mod review;
 mod secret;
 mod source;
 mod tokens;

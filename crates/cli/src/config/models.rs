@@ -59,6 +59,10 @@ impl Models {
         Ok(Self(models))
     }
 
+    pub(super) fn first(&self) -> Option<Arc<Model>> {
+        self.0.values().next().cloned()
+    }
+
     pub(super) fn named(&self, name: &Spanned<String>) -> Result<Arc<Model>, Mistake> {
         let written = name.get_ref();
         self.0.get(written).cloned().ok_or_else(|| {

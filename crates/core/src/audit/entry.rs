@@ -1,10 +1,13 @@
 //! What gets recorded.
 
-use countersign_types::{Action, AgentName, Chat, Identity, Outcome, PersonId, RoutineName, TaskId};
+use countersign_types::{
+    Action, AgentName, Chat, Identity, Outcome, PersonId, RoutineName, TaskId, review::Assessment,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
+    Objection,
     conversations::{Origin, RequestId},
     gate::RuleId,
     questions::QuestionId,
@@ -56,6 +59,9 @@ pub(crate) struct Entry<'a> {
     pub(crate) decision: Option<&'static str>,
     /// The step of the gate that decided.
     pub(crate) step: Option<&'static str>,
+    /// A model's ratings of the action.
+    pub(crate) review: Option<&'a Assessment>,
+    pub(crate) objection: Option<Objection>,
     pub(crate) outcome: Option<Outcome>,
     pub(crate) detail: Option<&'a str>,
 }

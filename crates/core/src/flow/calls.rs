@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use countersign_types::{Action, AgentName, Described, Digest, Effect, Prompt, Provenance, ToolCall, typed::run_order, Clearance};
+use countersign_types::{
+    Action, AgentName, Clearance, Described, Digest, Effect, Prompt, Provenance, ToolCall, review::Source,
+    typed::run_order,
+};
 use serde_json::json;
 
-use super::{Workspace, answers::record_unspent};
+use super::{Workspace, answers::record_unspent, reviews::Reviewed};
 use crate::{
-    Caller, Conversation, Intent, OwnCall, Permit, Receipt, Verdict,
+    Caller, Conversation, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
     audit::{Entry, Kind},
     command::begins_with_stop_word,
     conversations::{Input, Origin, RequestId, Turn, token_chat},
     gate::{self, Check, Facts, Leave, Refusal, Ruling},
     people::Person,
-    questions::Proposal,
+    questions::{Ground, Proposal},
+    review::links,
     step::Step,
     wording::{self, Obstacle},
 };
@@ -41,6 +45,10 @@ impl Workspace {
         call: ToolCall,
         described: Described,
     ) -> Verdict {
+        if let (Caller::Turn(turn), Some(_)) = (caller, &described.opinion) {
+            // Coming back from a review is not one more call.
+            self.conversations.update(step.records, *turn, |turn| turn.calls = turn.calls.saturating_sub(1));
+        }
         let calling = match self.identify(step, caller) {
             Ok(calling) => calling,
             Err(obstacle) => return obstacle.into(),
@@ -122,11 +130,20 @@ impl Workspace {
             waiting: self.questions.about(conversation, digest).map(|question| &question.id),
             refused: outcome.is_some() || self.noes.holds(conversation, digest),
             dictated: calling.turn.as_ref().is_some_and(|turn| self.was_dictated(turn, &call, &described.action)),
+            follows_link: call.tool == ToolCall::FETCH && links::include(step.records, conversation, digest),
         });
 
-        let Described { action, effect, shell, .. } = described;
-        let entry =
-            Entry { action: Some(&action), step: Some(ruling.step()), ..Entry::about(Kind::Decided, &calling.origin) };
+        let Described { action, effect, shell, opinion, .. } = described;
+        let (ruling, reviewed) = match ruling {
+            Ruling::Ask(Ground::Review) if agent.review == Review::Model => {
+                match self.review(step, agent, &calling.origin, &action, opinion) {
+                    Ok(reviewed) => (reviewed.ruling(), reviewed),
+                    Err(referral) => return Verdict::Review(referral),
+                }
+            }
+            ruling => (ruling, Reviewed::default()),
+        };
+        let entry = Entry { action: Some(&action), step: Some(ruling.step()), ..reviewed.entry(&calling.origin) };
         if matches!(ruling, Ruling::Allow(_) | Ruling::Ask(_))
             && let Some(own) = OwnCall::of(&action).filter(|_| !runs_outside)
             && let Err(reason) = self.vet(step, &calling.origin, &own)
@@ -179,7 +196,15 @@ impl Workspace {
                 let approved = self.grants.held_by(conversation).last().map(|grant| &grant.action);
                 let verdict = Verdict::Wait(wording::awaiting(&action, approved));
                 let sandbox = shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into());
-                let proposal = Proposal { ground, call, action, digest, reason: self.reason_in(intent), sandbox };
+                let proposal = Proposal {
+                    ground,
+                    call,
+                    action,
+                    digest,
+                    reason: self.reason_in(intent),
+                    sandbox,
+                    doubt: reviewed.doubt(),
+                };
                 self.ask(step, calling, &sponsor, proposal.into());
                 verdict
             }
@@ -209,8 +234,13 @@ impl Workspace {
         let (rule, grant) = match leave {
             Leave::Rule(rule) => (Some(rule), None),
             Leave::Grant(grant) => (None, self.grants.spend(step.records, grant)),
-            Leave::Effect | Leave::Dictated | Leave::Unreviewed | Leave::ReadOnly => (None, None),
+            _ => (None, None),
         };
+        if let Some(action) = entry.action {
+            self.witness(step, &calling.origin.conversation, || {
+                Testimony::new(Source::ToolCall, &json!(action).to_string())
+            });
+        }
         let (question, by) = grant.as_ref().map(|grant| (&grant.question, &grant.given_by)).unzip();
         let origin = grant.as_ref().map_or(&calling.origin, |grant| &grant.origin);
         Entry { request: Some(origin.request), decision: Some("allow"), rule, question, by, ..entry }.record(step);

@@ -141,8 +141,12 @@ impl Workspace {
             return Fate::Handled;
         }
         // Even with a quotation in it: in doubt, nothing runs.
-        if begins_with_stop_word(&message.text) {
+        let withdraws = begins_with_stop_word(&message.text);
+        if withdraws {
             self.void_sponsors_grants(step, &heard);
+        }
+        if withdraws || message.addressed && command.is_none() {
+            self.witness_message(step, &heard);
         }
         if let Some((command, arguments)) = command {
             self.obey(step, &heard, command, arguments);
@@ -194,7 +198,7 @@ impl Workspace {
     }
 
     /// The bot's own messages are left out, since one may be a card. The agent's replies come with the room's context.
-    fn quotation_in(&self, message: &Incoming) -> Option<Remark> {
+    pub(super) fn quotation_in(&self, message: &Incoming) -> Option<Remark> {
         let quoted = message.replied_to.as_ref().filter(|quoted| !quoted.text.is_empty())?;
         let author = match &quoted.author {
             Author::ThisBot => return None,

@@ -7,16 +7,18 @@ mod calls;
 mod commands;
 mod delivery;
 mod door;
+mod evidence;
 mod inbound;
 mod injection;
 mod own_calls;
+mod reviews;
 mod rules;
 mod stopping;
 mod turns;
 mod usage;
 mod view;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
 use countersign_types::{AgentName, Digest};
 use jiff::Timestamp;
@@ -36,6 +38,7 @@ use crate::{
     people::{Codes, Door, People, Sponsor, Stranger},
     post::Post,
     questions::{Closed, Questions},
+    review::{links, trail},
     rooms,
     step::Step,
     table::{Name, Table},
@@ -69,6 +72,7 @@ pub struct Workspace {
     grants: Grants,
     noes: Noes,
     suspects: Suspects,
+    unfit_reviewers: HashSet<AgentName>,
     post: Post,
     prune_at: Timestamp,
 }
@@ -100,6 +104,7 @@ impl Workspace {
             grants: Grants::load(step.records),
             noes: Noes::load(step.records),
             suspects: Suspects::load(step.records),
+            unfit_reviewers: HashSet::new(),
             post: Post::resume(&mut step, Arc::clone(&settings)),
             prune_at: step.after(FIRST_PRUNING),
             settings,
@@ -136,6 +141,8 @@ impl Workspace {
             Event::Suspected { caller, suspicion } => self.suspected(step, &caller, &suspicion),
             Event::Remembered { turn, memory } => self.remembered(step, turn, memory),
             Event::Used { conversation, tokens } => self.used(step, &conversation, tokens),
+            Event::UsedInReview { conversation, tokens } => self.used_in_review(step, &conversation, tokens),
+            Event::Witnessed { caller, testimony } => self.witnessed(step, &caller, testimony),
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
             Event::Delivered { id, result } => self.delivered(step, id, result),
             Event::Tick => self.prune_if_due(step),
@@ -192,6 +199,8 @@ impl Workspace {
                 Check::prune,
                 rooms::prune,
                 history::prune,
+                trail::prune,
+                links::prune,
                 crate::usage::prune,
                 crate::days::prune,
             ];

@@ -12,6 +12,7 @@ use crate::{
     Conversation, Order,
     conversations::{Origin, Scope},
     history,
+    review::{links, trail},
     step::Step,
     wording,
 };
@@ -36,6 +37,8 @@ impl Workspace {
         self.noes.lift(step.records, &conversation);
         history::clear(step.records, &conversation);
         self.clear_suspicion(step, &conversation);
+        trail::clear(step.records, &conversation);
+        links::clear(step.records, &conversation);
         let anything = self.call_off(step, &Scope::Conversation(conversation), |_| true);
         self.post.send(step, reply(heard.message, wording::started_afresh(anything)));
     }

@@ -1,10 +1,12 @@
 //! Starting and ending turns, and taking them up after a crash.
 
-use countersign_types::{Clearance, Content, Memory, MessageId, Outgoing, Prompt, Remark, Resolution, Speaker, Voice};
+use countersign_types::{
+    Clearance, Content, Memory, MessageId, Outgoing, Prompt, Remark, Resolution, Speaker, Voice, review::Source,
+};
 
 use super::Workspace;
 use crate::{
-    Conversation, Order, Role, TurnEnd, TurnId, TurnStart,
+    Conversation, Order, Role, Testimony, TurnEnd, TurnId, TurnStart,
     audit::{Entry, Kind},
     conversations::{Input, Origin, Scope, Turn},
     history,
@@ -83,15 +85,9 @@ impl Workspace {
                 *text = self.questions.mask(text);
             }
         }
-        step.orders.push(Order::StartTurn(Box::new(TurnStart {
-            id: turn.id,
-            conversation,
-            message,
-            speaker,
-            prompts,
-            context,
-            history,
-        })));
+        let start = TurnStart { id: turn.id, conversation, message, speaker, prompts, context, history };
+        self.witness_start(step, &start);
+        step.orders.push(Order::StartTurn(Box::new(start)));
     }
 
     fn context_for(&self, step: &mut Step, conversation: &Conversation, inputs: &[&Input]) -> Vec<Remark> {
@@ -124,6 +120,7 @@ impl Workspace {
                 (!told_to_wait).then(|| to_asker(origin, wording::turn_empty()))
             }
             TurnEnd::Replied { markdown, files, draft } => {
+                self.witness(step, conversation, || Testimony::new(Source::Agent, &markdown));
                 // Where replies are held, only the asker sees theirs.
                 let room_sees_it = !conversation.chat.is_direct() && self.reach(&conversation.chat) == Reach::AtOnce;
                 if self.converses(conversation) && room_sees_it {

@@ -3,11 +3,23 @@
 use countersign_types::Text;
 
 use super::{Workspace, inbound::Heard};
-use crate::{Conversation, post::Letter, step::Step, usage, wording};
+use crate::{Conversation, TokenCaps, post::Letter, step::Step, usage, wording};
 
 impl Workspace {
     pub(super) fn used(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64) {
-        let caps = self.settings.agent(&conversation.agent).map(|agent| agent.caps).unwrap_or_default();
+        self.count(step, conversation, tokens, self.caps_on(conversation));
+    }
+
+    pub(super) fn used_in_review(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64) {
+        let (reviews, caps) = usage::for_reviews(conversation, self.caps_on(conversation));
+        self.count(step, &reviews, tokens, caps);
+    }
+
+    fn caps_on(&self, conversation: &Conversation) -> TokenCaps {
+        self.settings.agent(&conversation.agent).map(|agent| agent.caps).unwrap_or_default()
+    }
+
+    fn count(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64, caps: TokenCaps) {
         crate::days::count_tokens(step, tokens, self.settings.timeouts.audit);
         for capped in usage::add(step, conversation, tokens, caps) {
             if let Some(sponsor) = self.sponsor_of(&conversation.agent) {

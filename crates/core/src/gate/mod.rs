@@ -50,6 +50,8 @@ pub(crate) struct Facts<'a> {
     pub(crate) refused: bool,
     /// The speaker's whole message is `run` and this command.
     pub(crate) dictated: bool,
+    /// It fetches a link that this conversation has been shown.
+    pub(crate) follows_link: bool,
 }
 
 #[derive(Debug)]
@@ -71,6 +73,9 @@ pub(crate) enum Leave {
     Unreviewed,
     /// A command that plainly only reads.
     ReadOnly,
+    SeenLink,
+    /// Nothing in a model's ratings calls for a person.
+    Assessed,
 }
 
 #[derive(Debug)]
@@ -108,6 +113,7 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
         Effect::Open if facts.described.shell.as_ref().is_some_and(|shell| shell.read_only) => {
             Ruling::Allow(Leave::ReadOnly)
         }
+        Effect::Open if facts.follows_link => Ruling::Allow(Leave::SeenLink),
         Effect::Open => Ruling::Ask(Ground::Review),
     }
 }
@@ -135,7 +141,8 @@ impl Ruling {
             Self::AlreadyAsked(_) | Self::Refuse(Refusal::StillNo) => "already_asked",
             Self::Ask(Ground::Permission) => "role",
             Self::Allow(Leave::Effect) | Self::Ask(Ground::Confirmation) => "effect",
-            Self::Allow(Leave::Dictated | Leave::Unreviewed | Leave::ReadOnly) | Self::Ask(Ground::Review) => "review",
+            Self::Allow(Leave::Dictated | Leave::Unreviewed | Leave::ReadOnly | Leave::SeenLink | Leave::Assessed)
+            | Self::Ask(Ground::Review) => "review",
         }
     }
 }

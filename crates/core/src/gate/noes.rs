@@ -58,6 +58,10 @@ impl Noes {
         self.0.get(&(conversation.clone(), digest)).is_some()
     }
 
+    pub(crate) fn holds_any(&self, conversation: &Conversation) -> bool {
+        self.0.count(conversation) > 0
+    }
+
     pub(crate) fn lift(&mut self, records: &mut dyn Records, conversation: &Conversation) {
         self.0.take_tagged(records, conversation, |_| true);
     }

@@ -18,6 +18,7 @@ use crate::{
     Conversation, Records, Timeouts,
     conversations::{Origin, Scope},
     post::Address,
+    review::Doubt,
     settings::days,
     step::Step,
     table::{Aging, Live, Name, Row},
@@ -77,6 +78,8 @@ pub(crate) struct Proposal {
     /// The agent's own words.
     pub(crate) reason: Option<String>,
     pub(crate) sandbox: Option<String>,
+    /// Why a model's review did not let it through.
+    pub(crate) doubt: Option<Doubt>,
 }
 
 impl From<Proposal> for Subject {

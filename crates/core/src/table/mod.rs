@@ -68,6 +68,8 @@ pub(crate) enum Name {
     Moves = 54,
     Audit = 60,
     AuditEnds = 61,
+    Trail = 80,
+    SeenLinks = 81,
     AuditStrips = 120,
     AuditColumns = 121,
     Days = 122,

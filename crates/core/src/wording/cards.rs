@@ -7,7 +7,7 @@ use countersign_types::{
     unicode::display_name,
 };
 
-use super::{Reach, button, joined, notice, someone};
+use super::{Reach, button, doubted, joined, notice, someone};
 use crate::{
     Timeouts,
     conversations::{Origin, is_token},
@@ -51,8 +51,12 @@ fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) ->
                 Ground::Review => ("needs your review", "What this does depends on its content."),
                 Ground::Confirmation => ("needs your confirmation", "Others may see what this does."),
             };
-            let why =
-                proposal.reason.iter().fold(notice(why), |why, reason| why.plain(" The agent says: ").foreign(reason));
+            let why = proposal
+                .reason
+                .iter()
+                .fold(proposal.doubt.as_ref().map_or_else(|| notice(why), doubted), |why, reason| {
+                    why.plain(" The agent says: ").foreign(reason)
+                });
             let once =
                 notice(format!("runs exactly this, once, within {}.", spelled(proposal.ground.grant_life(timeouts))));
             fields.push(field("Why", why));

@@ -6,15 +6,19 @@ mod commands;
 mod door;
 mod injection;
 mod progress;
+mod review;
 mod usage;
 mod verdicts;
 mod when;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub(crate) use self::{admin::*, cards::*, commands::*, door::*, injection::*, progress::*, usage::*, verdicts::*};
+pub(crate) use self::{
+    admin::*, cards::*, commands::*, door::*, injection::*, progress::*, review::*, usage::*, verdicts::*,
+};
 pub use self::{
     progress::{reply_follows, time_at_work},
+    review::objection,
     verdicts::turn_over,
 };
 

@@ -5,17 +5,20 @@ use std::collections::BTreeMap;
 use countersign_types::{AgentName, PersonId, Text};
 
 use super::notice;
-use crate::usage::{Capped, RECENT_DAYS, Tally};
+use crate::usage::{Capped, RECENT_DAYS, REVIEWS, Tally};
 
 fn spender(agent: &AgentName, person: Option<&PersonId>) -> Text {
     person.map_or_else(|| Text::default().strong(agent.as_str()), |person| Text::default().foreign(person.as_str()))
 }
 
 pub(crate) fn cap_near(agent: &AgentName, Capped { tally, cap }: &Capped) -> Text {
-    let warning = format!(
-        " has used {} of today's {cap} tokens. At the cap, turns are refused until midnight UTC.",
-        tally.tokens
-    );
+    let for_reviews = tally.person.as_ref().is_some_and(|person| person.as_str() == REVIEWS);
+    let used = format!("used {} of today's {cap} tokens", tally.tokens);
+    if for_reviews {
+        let warning = format!(" have {used}. At the cap, you are asked instead until midnight UTC.");
+        return notice("Reviews for ").then(spender(agent, None)).plain(warning);
+    }
+    let warning = format!(" has {used}. At the cap, turns are refused until midnight UTC.");
     spender(agent, tally.person.as_ref()).plain(warning)
 }
 

@@ -20,6 +20,8 @@ mod properties;
 mod questions;
 mod recovery;
 mod requests;
+mod reviewer;
+mod reviewer_evidence;
 mod reviews;
 mod rooms;
 mod rules;

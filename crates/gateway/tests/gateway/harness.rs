@@ -77,8 +77,11 @@ impl Site {
             name: "team".into(),
             settings: self.settings.clone(),
             channels: [(CHANNEL.into(), <dyn Channel>::new(self.platform.clone(), false))].into(),
-            crews: [("ops".into(), Crew { agent: Box::new(self.agent.clone()), toolbox, token: Some(TOKEN.into()) })]
-                .into(),
+            crews: [(
+                "ops".into(),
+                Crew { agent: Box::new(self.agent.clone()), toolbox, reviewer: None, token: Some(TOKEN.into()) },
+            )]
+            .into(),
             folders: Folders(self.folder.path().join("data")),
             secrets: Arc::new(Secrets::new([]).unwrap()),
             show_pairing_code: Box::new(|_| ()),

@@ -85,6 +85,10 @@ impl Plan {
         self
     }
 
+    pub(super) fn sets(&self, key: &str) -> bool {
+        self.toml.contains(key)
+    }
+
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.variables.insert(name.into(), value.into());
         self

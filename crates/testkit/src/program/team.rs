@@ -32,13 +32,14 @@ impl Team {
         Self { program: plan.sponsor(&sam).person(&priya).serve().await, sam, priya }
     }
 
-    /// Like `on`, with `ops` a `model` agent.
+    /// Like `on`, with `ops` a `model` agent. No model reviews unless the plan says so.
     pub async fn with_model(plan: Plan, via: Via, model: &ScriptedModel, api: Api) -> Self {
         const AGENT: &str = "agents.ops.kind = 'model'\nagents.ops.model = 'main'\n\
                              agents.ops.sponsor = 'sam'\nagents.ops.folder = 'work'";
         let line = Line::open(via);
         let (sam, priya) = (line.person("Sam"), line.person("Priya"));
-        let plan = plan.person(&sam).person(&priya).toml(AGENT).toml(&model.toml(api));
+        let review = if plan.sets("agents.ops.review") { "" } else { "agents.ops.review = 'ask'" };
+        let plan = plan.person(&sam).person(&priya).toml(AGENT).toml(review).toml(&model.toml(api));
         Self { program: plan.serve().await, sam, priya }
     }
 

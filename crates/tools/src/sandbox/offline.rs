@@ -15,7 +15,8 @@ pub(super) fn run<T: Send>(launch: impl FnOnce() -> io::Result<T> + Send) -> io:
         seccompiler::apply_filter(&filter().map_err(io::Error::other)?).map_err(io::Error::other)?;
         launch()
     };
-    let ended = thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, filtered).map(|thread| thread.join()));
+    let ended =
+        thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, filtered).map(thread::ScopedJoinHandle::join));
     ended?.map_err(|_panic| io::Error::other("the command's thread failed"))?
 }
 

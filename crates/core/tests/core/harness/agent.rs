@@ -1,6 +1,6 @@
 //! Plays the agent.
 
-use countersign_core::{Caller, Event, Intent, OwnCall, Ticket, TurnEnd, TurnStart, Verdict};
+use countersign_core::{Caller, Event, Intent, OwnCall, Referral, Testimony, Ticket, TurnEnd, TurnStart, Verdict};
 use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Source, Suspicion, Voice};
 use serde_json::value::to_raw_value;
 
@@ -59,6 +59,7 @@ impl Turn {
 pub(crate) enum Decision {
     Run(Clearance),
     Allow,
+    Review(Box<Referral>),
     Wait(String),
     Refuse(String),
     Told(String),
@@ -78,6 +79,12 @@ impl Decision {
     #[track_caller]
     pub(crate) fn is_allowed(&self) {
         assert!(matches!(self, Self::Allow), "expected it to be allowed, got {self:?}");
+    }
+
+    #[track_caller]
+    pub(crate) fn goes_to_review(self) -> Box<Referral> {
+        let Self::Review(referral) = self else { panic!("expected a review, got {self:?}") };
+        referral
     }
 
     #[track_caller]
@@ -144,6 +151,14 @@ impl Team {
         self.handle(Event::Suspected { caller, suspicion });
     }
 
+    pub(crate) fn witness(&mut self, turn: &Turn, testimony: Testimony) {
+        self.handle(Event::Witnessed { caller: Caller::Turn(turn.0.id), testimony });
+    }
+
+    pub(crate) fn spend_on(&mut self, review: &Referral, tokens: u64) {
+        self.handle(Event::UsedInReview { conversation: review.conversation.clone(), tokens });
+    }
+
     pub(crate) fn remember(&mut self, turn: &Turn, entry: &str) {
         self.handle(Event::Remembered { turn: turn.0.id, memory: Memory::Append(to_raw_value(entry).unwrap()) });
     }
@@ -187,6 +202,7 @@ impl Team {
             Verdict::Refuse(why) => Decision::Refuse(why),
             Verdict::Told(words) => Decision::Told(words),
             Verdict::Allow => Decision::Allow,
+            Verdict::Review(referral) => Decision::Review(referral),
         }
     }
 
@@ -215,7 +231,7 @@ impl Team {
                 self.ran();
                 self.reply(&turn, "output");
             }
-            Decision::Allow | Decision::Wait(_) => self.reply(&turn, ""),
+            Decision::Allow | Decision::Wait(_) | Decision::Review(_) => self.reply(&turn, ""),
             Decision::Refuse(words) | Decision::Told(words) => self.reply(&turn, words),
         }
         decision

@@ -1,7 +1,9 @@
 //! Tool calls, described as the tools would describe them.
 
+use countersign_core::Referral;
 use countersign_types::{
     Access, Action, Change, Described, Digest, Effect, Script, ShellReading, ToolCall, Touch, Zone,
+    review::{Assessment, Unassessed},
 };
 use serde_json::{Value, json};
 
@@ -52,6 +54,11 @@ pub(crate) fn app(effect: Effect, args: Value) -> Call {
     described(ToolCall { tool: "app".into(), args: args.clone() }, Action::other("app", args), effect)
 }
 
+pub(crate) fn fetch(url: &str) -> Call {
+    let args = json!({ "url": url });
+    described(ToolCall { tool: "fetch".into(), args: args.clone() }, Action::other("fetch", args), Effect::Open)
+}
+
 impl Call {
     pub(crate) fn touching(mut self, zone: Zone, access: Access) -> Self {
         self.described.touches.push(Touch { named: "file".into(), access, zone });
@@ -61,6 +68,13 @@ impl Call {
     pub(crate) fn read_only(mut self) -> Self {
         self.described.shell.as_mut().unwrap().read_only = true;
         self
+    }
+
+    /// It comes back from its review.
+    pub(crate) fn after(&self, review: &Referral, finding: Result<Assessment, Unassessed>) -> Self {
+        let mut call = self.clone();
+        call.described.opinion = Some(review.answer(finding));
+        call
     }
 
     pub(crate) fn with_effect(mut self, effect: Effect) -> Self {

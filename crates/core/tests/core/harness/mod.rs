@@ -13,8 +13,8 @@ mod team;
 use std::time::Duration;
 
 pub(crate) use self::{
-    agent::Turn,
-    calls::{Call, app, edit, paint, read, reading, shell},
+    agent::{Decision, Turn},
+    calls::{Call, app, edit, fetch, paint, read, reading, shell},
     mail::{Mail, Mails},
     message::{Message, from},
     setup::{Setup, setup},

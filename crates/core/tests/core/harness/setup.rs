@@ -57,7 +57,7 @@ impl Setup {
             name: name.into(),
             sponsor: Some(sponsor.into()),
             reports_to: None,
-            tools: ["shell", "read_file", "edit_file", "paint", "app"].map(String::from).into(),
+            tools: ["shell", "read_file", "edit_file", "fetch", "paint", "app"].map(String::from).into(),
             review: Review::Ask,
             caps: TokenCaps::default(),
             converses: false,
@@ -81,8 +81,13 @@ impl Setup {
         self.first_agent(|agent| agent.review = Review::Off)
     }
 
+    /// A model reviews, within this many tokens a day.
+    pub(crate) fn reviewed(self, tokens: u64) -> Self {
+        self.conversing().first_agent(|agent| (agent.review, agent.caps.review) = (Review::Model, Some(tokens)))
+    }
+
     pub(crate) fn capped(self, whole: Option<u64>, person: Option<u64>) -> Self {
-        self.first_agent(|agent| agent.caps = TokenCaps { agent: whole, person })
+        self.first_agent(|agent| agent.caps = TokenCaps { agent: whole, person, review: None })
     }
 
     pub(crate) fn unpaired(self) -> Self {
