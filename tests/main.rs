@@ -44,6 +44,7 @@ mod durability;
 mod files;
 mod first_start;
 mod health;
+mod menus;
 mod mistakes;
 mod model;
 mod output;

@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use countersign_types::{Attachment, Chat, DeliveryId, Membership, MessageId, Outgoing, UserId};
+use countersign_types::{Attachment, Chat, DeliveryId, Membership, MenuItem, MessageId, Outgoing, UserId};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Inbox, Pace};
@@ -28,6 +28,11 @@ pub trait Adapter: Send + Sync + 'static {
     /// Serves a request that the platform made to this channel's route.
     fn hook(&self, _inbox: Arc<dyn Inbox>, _request: Request) -> impl Future<Output = Response> + Send {
         ready(StatusCode::NOT_FOUND.into_response())
+    }
+
+    /// Makes one attempt to put these commands, and no others, in the platform's own menu, if it has one.
+    fn set_menu(&self, _menu: &[MenuItem]) -> impl Future<Output = Result<(), String>> + Send {
+        ready(Ok(()))
     }
 
     /// Splits a message into pieces that the platform accepts, with the buttons on the last.

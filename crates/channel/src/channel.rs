@@ -5,11 +5,13 @@ use std::{fmt, sync::Arc};
 use async_trait::async_trait;
 use axum::{extract::Request, response::Response};
 use bytes::Bytes;
-use countersign_types::{Attachment, Chat, Delivered, Delivery, Membership, MessageId, Outgoing, UserId};
+use countersign_types::{Attachment, Chat, Delivered, Delivery, Membership, MenuItem, MessageId, Outgoing, UserId};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Adapter, Backoff, ChannelState, FetchError, Inbox, Pace, SendResult, Target, Traits, pace::Pacer};
+
+const MENU_ATTEMPTS: u32 = 8;
 
 /// One configured connection, whatever its platform. The methods without docs are the [`Adapter`]'s.
 #[async_trait]
@@ -20,6 +22,9 @@ pub trait Channel: Send + Sync {
     async fn receive(&self, inbox: Arc<dyn Inbox>);
 
     async fn hook(&self, inbox: Arc<dyn Inbox>, request: Request) -> Response;
+
+    /// Gives up after a few attempts, since a typed command works without it.
+    async fn set_menu(&self, menu: &[MenuItem]);
 
     /// Whether the message is one piece, so that an edit can put it in another's place.
     fn is_one_piece(&self, chat: &Chat, message: &Outgoing) -> bool;
@@ -90,6 +95,17 @@ impl<A: Adapter> Channel for Driven<A> {
 
     async fn hook(&self, inbox: Arc<dyn Inbox>, request: Request) -> Response {
         self.adapter.hook(inbox, request).await
+    }
+
+    async fn set_menu(&self, menu: &[MenuItem]) {
+        let mut backoff = Backoff::default();
+        for attempt in 1.. {
+            match self.adapter.set_menu(menu).await {
+                Ok(()) => return,
+                Err(_) if attempt < MENU_ATTEMPTS && !*self.stopped.borrow() => backoff.wait().await,
+                Err(reason) => return tracing::warn!(reason, "the commands could not be put in a platform's menu"),
+            }
+        }
     }
 
     fn is_one_piece(&self, chat: &Chat, message: &Outgoing) -> bool {

@@ -2,19 +2,21 @@
 
 use countersign_types::typed::{first_word, leading_word, unwrap_code};
 
-#[derive(Debug, Clone, Copy, PartialEq, strum::EnumString)]
-#[strum(ascii_case_insensitive)]
+/// In the order of `/help` and of the platforms' menus.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, strum::EnumString, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
 pub(crate) enum Command {
-    #[strum(serialize = "help", serialize = "start")]
+    #[strum(to_string = "help", serialize = "start")]
     Help,
-    New,
-    Stop,
     Status,
+    Stop,
+    New,
     Whoami,
     Agent,
-    Pair,
     Link,
     Unlink,
+    Pair,
+    // This and the rest are a sponsor's.
     Pending,
     Again,
     Rules,
@@ -26,6 +28,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn is_for_sponsors(self) -> bool {
+        self >= Self::Pending
+    }
+
     /// The command and its arguments. Anything else that starts with `/` is left to the agent.
     pub(crate) fn parse(text: &str) -> Option<(Self, &str)> {
         let text = unwrap_code(text);

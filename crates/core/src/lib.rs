@@ -43,4 +43,4 @@ pub use settings::{
 pub use table::Records;
 pub use timezone::{Timezone, UnknownTimezone};
 pub use when::{BadMoment, moment};
-pub use wording::{objection, reply_follows, time_at_work, turn_over};
+pub use wording::{menu, objection, reply_follows, time_at_work, turn_over};

@@ -7,7 +7,7 @@ use countersign_channel::{
     Adapter, FetchError, Inbox, Pace, Rate, SendResult, Stopped, Target, Traits,
     render::{self, Piece},
 };
-use countersign_types::{Attachment, ChannelName, Chat, Membership, MessageId, Outgoing, UserId};
+use countersign_types::{Attachment, ChannelName, Chat, Membership, MenuItem, MessageId, Outgoing, UserId};
 use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;
 
@@ -15,7 +15,7 @@ use crate::{
     directory::Directory,
     files, gateway, inbound,
     members::{self, Team},
-    outbound,
+    menu, outbound,
     rest::Rest,
 };
 
@@ -44,6 +44,10 @@ impl Adapter for Discord {
             stopped = inbound::receive(self, &*inbox) => stopped,
             () = self.rest.token_refused() => gateway::bad_token(),
         }
+    }
+
+    async fn set_menu(&self, menu: &[MenuItem]) -> Result<(), String> {
+        menu::set(&self.rest, menu).await.map_err(|failure| failure.to_string())
     }
 
     fn render(&self, _chat: &Chat, message: &Outgoing) -> Vec<Piece> {

@@ -10,6 +10,7 @@ mod files;
 mod gateway;
 mod inbound;
 mod members;
+mod menu;
 mod outbound;
 mod rest;
 mod settings;

@@ -185,7 +185,7 @@ pub(crate) struct Identified<T> {
     pub(crate) id: T,
 }
 
-/// A tap on a button.
+/// A tap on a button, or on a command in the menu.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Tap {
     pub(crate) id: InteractionId,
@@ -199,8 +199,33 @@ pub(crate) struct Tap {
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct TapData {
-    pub(crate) custom_id: String,
+#[serde(untagged)]
+pub(crate) enum TapData {
+    Button {
+        custom_id: String,
+    },
+    Command {
+        name: String,
+        #[serde(default)]
+        options: Vec<Argument>,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Argument {
+    value: String,
+}
+
+impl TapData {
+    /// The message that it stands for.
+    pub(crate) fn text(&self) -> String {
+        match self {
+            Self::Button { custom_id } => custom_id.clone(),
+            Self::Command { name, options } => {
+                options.iter().fold(format!("/{name}"), |text, argument| text + " " + &argument.value)
+            }
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]

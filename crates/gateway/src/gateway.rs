@@ -99,6 +99,8 @@ impl Gateway {
         let gateway = Self { shared, writer, stopping: CancellationToken::new() };
         for (name, channel) in &gateway.shared.channels {
             gateway.spawn(keep_receiving(Arc::clone(channel), gateway.inbox(name)));
+            let channel = Arc::clone(channel);
+            gateway.spawn(async move { channel.set_menu(&countersign_core::menu()).await });
         }
         gateway.admit_agents();
         let shared = Arc::clone(&gateway.shared);

@@ -12,11 +12,13 @@ use countersign_channel::{
     Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits,
     render::{self, Piece},
 };
-use countersign_types::{Arrival, Attachment, Chat, Content, Membership, MessageId, Outgoing, Place, Span, UserId};
+use countersign_types::{
+    Arrival, Attachment, Chat, Content, Membership, MenuItem, MessageId, Outgoing, Place, Span, UserId,
+};
 use serde::{Deserialize, de::IgnoredAny};
 use teloxide_core::{
-    payloads::{GetChatMember, SendChatAction},
-    types::{self as tg, ChatAction},
+    payloads::{GetChatMember, SendChatAction, SetMyCommands},
+    types::{self as tg, BotCommand, ChatAction},
 };
 use tokio::sync::{OnceCell, watch};
 use tokio_util::sync::CancellationToken;
@@ -108,6 +110,11 @@ impl Adapter for Telegram {
             Some(webhook) => webhook.serve(self, &*inbox, request).await.into_response(),
             None => StatusCode::NOT_FOUND.into_response(),
         }
+    }
+
+    async fn set_menu(&self, menu: &[MenuItem]) -> Result<(), String> {
+        let commands = menu.iter().map(|item| BotCommand::new(item.name, &item.purpose));
+        self.api.call(SetMyCommands::new(commands)).await.map(|IgnoredAny| ()).map_err(|failure| failure.to_string())
     }
 
     fn render(&self, chat: &Chat, message: &Outgoing) -> Vec<Piece> {

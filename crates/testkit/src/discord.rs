@@ -178,6 +178,10 @@ impl Emulator for DiscordEmulator {
         world.announce_channel("CHANNEL_UPDATE", id);
     }
 
+    fn menu(&self) -> Vec<String> {
+        self.world().menu.clone()
+    }
+
     fn revoke_token(&self) {
         let mut world = self.world();
         world.token_revoked = true;

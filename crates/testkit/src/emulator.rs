@@ -54,6 +54,11 @@ pub trait Emulator: Send + Sync {
     /// From now on the bot's tokens are refused, and what it has open is closed.
     fn revoke_token(&self);
 
+    /// The names of the commands in the platform's own menu.
+    fn menu(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Sends an event of a kind that does not exist yet, and one of a known kind that makes no sense.
     fn send_unknown_events(&self);
 
@@ -211,4 +216,12 @@ impl Say {
             Some(Mention::After) => format!("{encoded_text} {mention}"),
         }
     }
+}
+
+/// A command's name, if a menu would take it with this description.
+pub(crate) fn menu_name(name: &serde_json::Value, description: &serde_json::Value, longest: usize) -> Option<String> {
+    let (name, description) = (name.as_str()?, description.as_str()?);
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_');
+    (is_plain && (1..=32).contains(&name.len()) && (1..=longest).contains(&description.chars().count()))
+        .then(|| name.into())
 }

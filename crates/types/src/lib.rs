@@ -21,7 +21,9 @@ pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place};
 pub use digest::Digest;
 pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, RoutineName, TaskId, ThreadId, UserId};
 pub use inbound::{Arrival, Attachment, Author, Incoming, Provenance, Quoted, Sender, Unheard};
-pub use outbound::{Button, Card, Content, Delivered, Delivery, Field, Outgoing, Parcel, StoredFile, Tone, Verbatim};
+pub use outbound::{
+    Button, Card, Content, Delivered, Delivery, Field, MenuItem, Outgoing, Parcel, StoredFile, Tone, Verbatim,
+};
 pub use spec::ToolSpec;
 pub use suspicion::{Source, Suspicion};
 pub use text::{Span, Text, fenced, spelled};

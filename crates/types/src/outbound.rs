@@ -115,6 +115,16 @@ pub enum Tone {
     Danger,
 }
 
+/// A command, as a platform's own menu lists it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct MenuItem {
+    /// Without its `/`.
+    pub name: &'static str,
+    /// How its arguments are written. Empty if it takes none.
+    pub arguments: &'static str,
+    pub purpose: String,
+}
+
 /// A file in the gateway's keeping, synced before anything names it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredFile {

@@ -26,6 +26,7 @@ impl Workspace {
         let person = heard.person;
         let is_sponsor = self.people.is_a_sponsor(&person.id);
         let response = match command {
+            _ if command.is_for_sponsors() && !is_sponsor => Some(wording::sponsors_only()),
             Command::Stop => return self.stop(step, heard),
             Command::New => return self.start_afresh(step, heard),
             Command::Pair => return self.redeem_code(step, heard.message, arguments),
@@ -35,7 +36,6 @@ impl Workspace {
             Command::Agent => Some(self.choose_agent(step, heard, arguments)),
             Command::Link => Some(self.offer_link(step, heard)),
             Command::Unlink => Some(self.unlink(step, heard, arguments)),
-            _ if !is_sponsor => Some(wording::sponsors_only()),
             Command::Pending => self.pending(step, heard),
             Command::Again => self.again(step, heard, arguments),
             Command::Rules => self.list_rules(step, heard),

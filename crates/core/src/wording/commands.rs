@@ -1,4 +1,4 @@
-//! Help, listings and the replies to commands.
+//! Listings and the replies to commands.
 
 use std::time::Duration;
 
@@ -8,63 +8,11 @@ use jiff::Timestamp;
 use super::{counted, joined, notice};
 use crate::{
     AgentSettings, BadPattern, Who,
-    command::Command,
     gate::{Cover, Rule, RuleId},
     questions::{QuestionId, Subject},
 };
 
 const EXCERPT_CHARS: usize = 80;
-
-/// How a command is typed, and what it does.
-fn manual(command: Command) -> (&'static str, &'static str) {
-    match command {
-        Command::Help => ("/help", "shows this"),
-        Command::Status => ("/status", "shows your requests that are waiting"),
-        Command::Stop => ("/stop", "ends what is running for you here, and cancels your requests"),
-        Command::New => ("/new", "starts the conversation afresh"),
-        Command::Whoami => ("/whoami", "shows your identity and role"),
-        Command::Agent => ("/agent NAME", "chooses this chat's agent"),
-        Command::Link => ("/link", "gives a code that links another account to you"),
-        Command::Unlink => ("/unlink IDENTITY", "undoes a link"),
-        Command::Pair => ("/pair CODE", "uses a pairing or linking code"),
-        Command::Pending => ("/pending", "shows the questions that wait for you"),
-        Command::Again => ("/again ID", "raises a closed question afresh"),
-        Command::Rules => ("/rules", "lists what is always allowed"),
-        Command::Allow => {
-            ("/allow WHO PATTERN [for 2h]", "lets a person or a role run matching commands, as in /allow teammate df *")
-        }
-        Command::Revoke => ("/revoke RULE", "removes a rule"),
-        Command::Usage => ("/usage", "shows the model tokens used"),
-        Command::People => ("/people", "lists who is admitted"),
-        Command::Role => ("/role WHO ROLE", "makes someone a teammate, a guest or blocked"),
-    }
-}
-
-pub(crate) fn usage(command: Command) -> Text {
-    let (form, purpose) = manual(command);
-    Text::default().code(form).plain(format!(" {purpose}."))
-}
-
-pub(crate) fn help(agent: &AgentSettings, is_sponsor: bool) -> Text {
-    use Command::{
-        Again, Agent, Allow, Link, New, Pending, People, Revoke, Role, Rules, Status, Stop, Unlink, Usage, Whoami,
-    };
-    let mut text = notice(format!("I am {}. ", agent.name));
-    if !agent.converses {
-        text = text
-            .plain("Send ")
-            .code("run df -h")
-            .plain(" to run a command, or ")
-            .code("get shared/FILE")
-            .plain(" to get a file. ");
-    }
-    let for_sponsor = [Pending, Again, Rules, Allow, Revoke, Usage, People, Role].into_iter().filter(|_| is_sponsor);
-    let commands = [Status, Stop, New, Whoami, Agent, Link, Unlink].into_iter().chain(for_sponsor);
-    let text = text
-        .plain("What your role does not cover goes to my sponsor first.\n\n")
-        .then(joined(commands.map(usage), "\n"));
-    text.plain("\n\nEach also works with ").code("!").plain(" for ").code("/").plain(".")
-}
 
 pub(crate) fn sponsors_only() -> Text {
     notice("Only the agent's sponsor can do that.")

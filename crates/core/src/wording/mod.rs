@@ -4,6 +4,7 @@ mod admin;
 mod cards;
 mod commands;
 mod door;
+mod help;
 mod injection;
 mod progress;
 mod review;
@@ -14,9 +15,10 @@ mod when;
 use countersign_types::{Button, Identity, Text, Tone};
 
 pub(crate) use self::{
-    admin::*, cards::*, commands::*, door::*, injection::*, progress::*, review::*, usage::*, verdicts::*,
+    admin::*, cards::*, commands::*, door::*, help::*, injection::*, progress::*, review::*, usage::*, verdicts::*,
 };
 pub use self::{
+    help::menu,
     progress::{reply_follows, time_at_work},
     review::objection,
     verdicts::turn_over,

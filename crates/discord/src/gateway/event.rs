@@ -57,7 +57,12 @@ impl Dispatch {
         Ok(match name {
             "READY" => Self::Ready(parse(data)?),
             "RESUMED" => Self::Resumed,
-            "INTERACTION_CREATE" if parse::<Interaction>(data)?.kind == InteractionType::Component => {
+            "INTERACTION_CREATE"
+                if matches!(
+                    parse::<Interaction>(data)?.kind,
+                    InteractionType::Component | InteractionType::Command
+                ) =>
+            {
                 Self::Tap(parse(data)?)
             }
             "MESSAGE_CREATE" => Self::Change(Change::Posted(parse(data)?)),

@@ -1,9 +1,12 @@
-//! Stores each tap on a button, and then tells Discord that it arrived.
+//! Stores each tap on a button or a command, and then tells Discord that it arrived.
 
 use countersign_types::{Arrival, Incoming};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use secrecy::ExposeSecret;
-use serenity::{builder::CreateInteractionResponse, http::Route};
+use serenity::{
+    builder::{CreateInteractionResponse, CreateInteractionResponseMessage},
+    http::Route,
+};
 use tokio::sync::{
     mpsc::{self, Receiver, UnboundedReceiver},
     oneshot,
@@ -13,7 +16,7 @@ use super::{Desk, translate};
 use crate::{
     directory::Entry,
     rest::{Rest, glance},
-    wire::{Tap, is_person},
+    wire::{Tap, TapData, is_person},
 };
 
 const BATCH: usize = 256;
@@ -53,7 +56,7 @@ async fn incoming(desk: Desk<'_>, tap: &Tap) -> Option<Incoming> {
     Some(Incoming {
         dedup: Some(tap.id.to_string()),
         chat_name: room_name.as_deref().map(str::to_owned),
-        ..Incoming::new(chat, sender, &tap.data.custom_id)
+        ..Incoming::new(chat, sender, tap.data.text())
     })
 }
 
@@ -71,7 +74,14 @@ async fn acknowledge_each(rest: &Rest, mut stored: UnboundedReceiver<Box<Tap>>) 
 /// If this fails or is late, the person is shown an error and the tap still counts.
 async fn acknowledge(rest: &Rest, tap: Box<Tap>) {
     let route = Route::InteractionResponse { interaction_id: tap.id, token: tap.token.expose_secret() };
-    if let Err(failure) = glance(rest.post(route, &CreateInteractionResponse::Acknowledge)).await {
+    let response = match &tap.data {
+        TapData::Button { .. } => CreateInteractionResponse::Acknowledge,
+        // Discord insists on a message. The real reply goes through the outbox, so this one is for the sender alone.
+        TapData::Command { name, .. } => CreateInteractionResponse::Message(
+            CreateInteractionResponseMessage::new().content(format!("`/{name}`")).ephemeral(true),
+        ),
+    };
+    if let Err(failure) = glance(rest.post(route, &response)).await {
         tracing::debug!(%failure, "a tap was not acknowledged");
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use countersign_testkit::{
     Commits, Emulator, Fault, Op, Rig, Seen, Spot, conformance::samples::open_card, discord::DiscordEmulator, hurry,
 };
-use countersign_types::UserId;
+use countersign_types::{MenuItem, UserId};
 
 use crate::{connected, pass, restart, until};
 
@@ -77,4 +77,20 @@ async fn a_tap_overtakes_a_message_whose_look_up_is_slow() {
     until("it is acknowledged", || discord.tally().acknowledged_taps == 1).await;
     hurry(rig.inbox.next_saying("slow")).await;
     assert_eq!(rig.inbox.record().texts()[1..], ["#k7mq no", "slow"]);
+}
+
+#[tokio::test]
+async fn a_command_from_the_menu_is_the_message_that_it_stands_for() {
+    let (discord, rig, sam, card) = carded().await;
+    let item = |name, arguments| MenuItem { name, arguments, purpose: "does something".into() };
+    rig.channel().set_menu(&[item("status", ""), item("allow", "WHO PATTERN")]).await;
+    for (spot, name, arguments, text) in [
+        (&card.handle.spot, "status", None, "/status"),
+        (&Spot::direct(&sam), "allow", Some("priya  df *"), "/allow priya  df *"),
+    ] {
+        discord.pick_command(&sam, spot, name, arguments);
+        let heard = rig.inbox.next_saying(text).await;
+        assert!(heard.addressed && heard.chat == rig.chat(spot) && heard.sender.id == sam, "{heard:?}");
+    }
+    until("both are acknowledged", || discord.tally().acknowledged_taps == 2).await;
 }

@@ -19,7 +19,7 @@ use super::{
     shapes,
     world::{Kind, World, time_of},
 };
-use crate::{File, Op};
+use crate::{File, Op, emulator::menu_name};
 
 const TAP_DEADLINE: Duration = Duration::from_secs(3);
 
@@ -164,6 +164,9 @@ impl World {
                 Ok(json!({ "url": self.socket_url("new"), "shards": 1, "session_start_limit": limit }))
             }
             ("GET", ["oauth2", "applications", "@me"]) => Ok(self.application_json()),
+            ("PUT", ["applications", application, "commands"]) if *application == BOT.to_string() => {
+                self.set_menu(&call.body)
+            }
             ("POST", ["users", "@me", "channels"]) => {
                 let person = id(&call.body["recipient_id"]).filter(|person| self.accounts.contains_key(person));
                 let direct =
@@ -243,8 +246,18 @@ impl World {
         Ok(page.iter().rev().map(|(_, message)| self.message_json(message, self.content_intent)).collect())
     }
 
+    fn set_menu(&mut self, body: &Value) -> Answer {
+        let commands = || body.as_array().into_iter().flatten();
+        let names = commands().map(|command| menu_name(&command["name"], &command["description"], 100));
+        self.menu =
+            names.collect::<Option<_>>().ok_or_else(|| self.invalid(format!("a command in {body} is invalid")))?;
+        Ok(commands().map(shapes::command).collect())
+    }
+
     fn acknowledge(&mut self, tap: &str, token: &str, body: &Value) -> Answer {
-        if body["type"] != 6 {
+        // A slash command has no message to update, so it must be answered with one.
+        let is_command = tap.parse().is_ok_and(|tap| self.commands.contains(&tap));
+        if body["type"] != if is_command { 4 } else { 6 } {
             return Err(self.invalid(format!("a tap was answered with {body}")));
         }
         let now = self.now();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_types::UserId;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     BOT, DiscordEmulator, Permission,
@@ -36,6 +36,21 @@ impl DiscordEmulator {
     /// Someone who has joined the server and not yet accepted its rules.
     pub fn newcomer(&self, name: &str) -> UserId {
         self.world().add_account(name, false, Some(Seat::Pending))
+    }
+
+    /// Someone picks a command from the menu, and perhaps fills in its arguments.
+    pub fn pick_command(&self, user: &UserId, spot: &Spot, name: &str, arguments: Option<&str>) {
+        let mut world = self.world();
+        assert!(world.menu.iter().any(|listed| listed == name), "the menu has no /{name}");
+        let (id, channel) = (world.new_id(), world.channel_at(spot));
+        let mut data = json!({ "id": BOT.to_string(), "type": 1, "name": name });
+        if let Some(value) = arguments {
+            data["options"] = json!([{ "type": 3, "name": "arguments", "value": value }]);
+        }
+        world.taps.insert(id, false);
+        world.commands.push(id);
+        let command = world.interaction_json(id, number(user.as_str()), channel, json!({ "type": 2, "data": data }));
+        world.dispatch("INTERACTION_CREATE", command, None);
     }
 
     pub fn leave_server(&self, user: &UserId) {

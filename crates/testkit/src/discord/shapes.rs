@@ -172,16 +172,22 @@ impl World {
     }
 
     pub(super) fn tap_json(&self, id: u64, user: u64, message: &Message, payload: &str) -> Value {
-        let tap = json!({
-            "id": id.to_string(), "application_id": BOT.to_string(), "type": 3, "version": 1, "token": tap_token(id),
-            "data": { "component_type": 2, "custom_id": payload }, "channel_id": message.channel.to_string(),
-            "channel": self.channel_json(message.channel), "message": self.message_json(message, true),
+        let data = json!({ "component_type": 2, "custom_id": payload });
+        let tap = json!({ "type": 3, "data": data, "message": self.message_json(message, true) });
+        self.interaction_json(id, user, message.channel, tap)
+    }
+
+    pub(super) fn interaction_json(&self, id: u64, user: u64, channel: u64, particulars: Value) -> Value {
+        let common = json!({
+            "id": id.to_string(), "application_id": BOT.to_string(), "version": 1, "token": tap_token(id),
+            "channel_id": channel.to_string(), "channel": self.channel_json(channel),
             "locale": "en-US", "entitlements": [], "attachment_size_limit": 10 << 20,
         });
-        match self.server(message.channel) {
-            Some(server) => merged(tap, json!({ "guild_id": server, "member": self.member_json(user) })),
-            None => merged(tap, json!({ "user": self.user_json(user) })),
-        }
+        let whose = match self.server(channel) {
+            Some(server) => json!({ "guild_id": server, "member": self.member_json(user) }),
+            None => json!({ "user": self.user_json(user) }),
+        };
+        merged(merged(common, particulars), whose)
     }
 
     /// It lists every room, hidden or not, and only the active threads that the bot can see.
@@ -216,4 +222,9 @@ pub(super) const TAP_TOKEN_PREFIX: &str = "interaction-secret-";
 
 pub(super) fn tap_token(id: u64) -> String {
     format!("{TAP_TOKEN_PREFIX}{id}")
+}
+
+pub(super) fn command(given: &Value) -> Value {
+    let id = BOT.to_string();
+    merged(given.clone(), json!({ "id": id, "application_id": id, "version": id, "default_member_permissions": null }))
 }

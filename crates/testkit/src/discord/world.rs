@@ -81,6 +81,9 @@ pub(super) struct World {
     pub(super) nonces: HashMap<String, Message>,
     /// Each tap that has been made, and whether it was acknowledged.
     pub(super) taps: BTreeMap<u64, bool>,
+    /// Those of the taps that are slash commands.
+    pub(super) commands: Vec<u64>,
+    pub(super) menu: Vec<String>,
     pub(super) voice_rooms: HashSet<u64>,
     pub(super) withheld: HashSet<Permission>,
     pub(super) token_revoked: bool,
@@ -105,6 +108,8 @@ impl World {
             rates: Rates::default(),
             nonces: HashMap::new(),
             taps: BTreeMap::new(),
+            commands: Vec::new(),
+            menu: Vec::new(),
             voice_rooms: HashSet::new(),
             withheld: HashSet::new(),
             token_revoked: false,

@@ -18,7 +18,7 @@ use super::{
     spec,
     world::{World, bot, spot},
 };
-use crate::Op;
+use crate::{Op, emulator::menu_name};
 
 const LARGEST_DOWNLOAD: usize = 20 << 20;
 const LONGEST_TAP_ANSWER: usize = 200;
@@ -165,6 +165,7 @@ async fn answer(shared: &Shared, method: &str, params: &Params) -> Answer {
         "answercallbackquery" => shared.change(|world| world.answer_tap(params)),
         "getwebhookinfo" => Ok(shared.world().queue.webhook_info()),
         "getme" => Ok(shared.world().me()),
+        "setmycommands" => shared.world().set_menu(params),
         "getchatmember" => shared.world().member(params),
         "getfile" => shared.world().file(params),
         "sendmessage" => shared.world().send_message(params),
@@ -186,6 +187,14 @@ impl World {
         me["can_join_groups"] = true.into();
         me["can_read_all_group_messages"] = (!self.privacy_mode).into();
         me
+    }
+
+    fn set_menu(&mut self, params: &Params) -> Answer {
+        let commands = params["commands"].as_array().filter(|commands| commands.len() <= 100);
+        let names =
+            commands.into_iter().flatten().map(|command| menu_name(&command["command"], &command["description"], 256));
+        self.menu = names.collect::<Option<_>>().ok_or_else(|| Refusal::mistake("BOT_COMMAND_INVALID"))?;
+        Ok(true.into())
     }
 
     fn answer_tap(&mut self, params: &Params) -> Answer {

@@ -97,6 +97,10 @@ impl Emulator for TelegramEmulator {
         self.shared.change(|world| world.kick_bot(chat_id(room), "bot was kicked from the supergroup chat"));
     }
 
+    fn menu(&self) -> Vec<String> {
+        self.shared.world().menu.clone()
+    }
+
     fn revoke_token(&self) {
         self.shared.change(|world| world.revoked = true);
     }

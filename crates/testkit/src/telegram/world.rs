@@ -27,6 +27,7 @@ pub(super) struct World {
     pub(super) files: Vec<Bytes>,
     /// When each unanswered tap was made, by its id.
     pub(super) open_taps: HashMap<String, Duration>,
+    pub(super) menu: Vec<String>,
     pub(super) canned: Vec<(String, Value)>,
     /// The chat and time of each send, while rates are enforced.
     pub(super) sends: Option<Vec<(i64, Duration)>>,
@@ -67,8 +68,20 @@ pub(super) fn bot() -> Value {
 
 impl World {
     pub(super) fn new(stage: Arc<Stage>) -> Self {
-        let (queue, users, chats, files, open_taps, canned) = Default::default();
-        Self { stage, queue, users, chats, files, open_taps, canned, sends: None, privacy_mode: false, revoked: false }
+        let (queue, users, chats, files, open_taps, menu, canned) = Default::default();
+        Self {
+            stage,
+            queue,
+            users,
+            chats,
+            files,
+            open_taps,
+            menu,
+            canned,
+            sends: None,
+            privacy_mode: false,
+            revoked: false,
+        }
     }
 
     pub(super) fn now(&self) -> Duration {
