@@ -53,6 +53,7 @@ pub fn context(turn: &Turn) -> String {
     let remark = |Remark { voice, text }: &Remark| {
         let author = match voice {
             Voice::Agent => "You".into(),
+            Voice::OtherAgent(name) => format!("Another agent, {name},"),
             Voice::Person { name, identity } => named(name, identity),
             Voice::Unknown => "Someone unknown".into(),
         };

@@ -18,7 +18,7 @@ pub trait Platform: Adapter + Sized {
     /// Whether the platform has a team whose full members `members_are` can admit.
     const HAS_TEAM: bool;
 
-    /// The channel's keys, apart from `kind`, `pace` and `members_are`. Unknown ones must be refused.
+    /// The channel's keys, apart from those that every channel has. Unknown ones must be refused.
     type Settings: DeserializeOwned;
 
     /// Touches neither the network nor the disk.

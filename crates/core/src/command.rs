@@ -25,6 +25,9 @@ pub(crate) enum Command {
     Usage,
     People,
     Role,
+    Away,
+    Pause,
+    Resume,
 }
 
 impl Command {

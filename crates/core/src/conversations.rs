@@ -254,6 +254,15 @@ impl Conversations {
         turn.inputs.iter().filter_map(|id| self.inputs.get(id))
     }
 
+    pub(crate) fn all_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.all()
+    }
+
+    /// Removes a turn, and leaves its inputs for another.
+    pub(crate) fn put_back(&mut self, records: &mut dyn Records, id: TurnId) {
+        self.turns.take(records, &id);
+    }
+
     pub(crate) fn all_turns(&self) -> Vec<Turn> {
         self.turns.all().cloned().collect()
     }

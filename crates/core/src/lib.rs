@@ -3,6 +3,7 @@
 //! A [`Workspace`] takes one [`Event`] and the time. It notes what changed in the [`Records`] that it is lent, and
 //! returns [`Order`]s. Its driver commits the changes, and only then carries out the orders.
 
+mod absences;
 pub mod admin;
 mod albums;
 pub mod audit;
@@ -16,11 +17,13 @@ mod history;
 mod ignored;
 mod marks;
 mod own_call;
+mod pauses;
 mod people;
 mod post;
 mod questions;
 mod review;
 mod rooms;
+mod routing;
 mod settings;
 mod step;
 mod table;
@@ -43,4 +46,4 @@ pub use settings::{
 pub use table::Records;
 pub use timezone::{Timezone, UnknownTimezone};
 pub use when::{BadMoment, moment};
-pub use wording::{menu, objection, reply_follows, time_at_work, turn_over};
+pub use wording::{menu, objection, reply_follows, signed, time_at_work, turn_over};

@@ -1,18 +1,17 @@
-//! What is known about a chat: its agent, what was said there lately, and who is talking in a thread.
+//! What is known about a chat: what was said there lately, and who is talking in a thread.
 
 use std::time::Duration;
 
-use countersign_types::{AgentName, Author, Chat, Incoming, MessageId, Remark, UserId};
+use countersign_types::{AgentName, Author, Chat, Incoming, MessageId, Remark, UserId, Voice};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentSettings, Records, Settings,
+    Records,
     settings::days,
     step::Step,
-    table::{Aging, Name, Table},
+    table::{Aging, Name},
 };
 
-const AGENTS: Table<Chat, AgentName> = Table::new(Name::ChatAgents);
 /// Newest first within a chat.
 const REMARKS: Aging<(Chat, [u8; 8]), Said> = Aging::new(Name::Remarks);
 const THREADS: Aging<Chat, Company> = Aging::new(Name::Threads);
@@ -26,6 +25,8 @@ const THREAD_LIFE: Duration = days(30);
 struct Said {
     place: [u8; 8],
     message: Option<MessageId>,
+    /// Whose reply it is.
+    agent: Option<AgentName>,
     remark: Remark,
 }
 
@@ -35,18 +36,6 @@ struct Said {
 enum Company {
     One { user: UserId, with_bot: bool },
     Several,
-}
-
-pub(crate) fn agent_in<'a>(
-    records: &mut dyn Records,
-    settings: &'a Settings,
-    chat: &Chat,
-) -> Option<&'a AgentSettings> {
-    AGENTS.get(records, chat).and_then(|name| settings.agent(&name)).or(settings.agents.first())
-}
-
-pub(crate) fn choose_agent(records: &mut dyn Records, chat: &Chat, agent: &AgentName) {
-    AGENTS.put(records, chat, agent);
 }
 
 /// Notes who spoke, and says whether this is a thread in which they talk with the bot alone.
@@ -75,8 +64,16 @@ pub(crate) fn excerpt(text: &str) -> String {
 }
 
 pub(crate) fn note(step: &mut Step, chat: &Chat, message: Option<MessageId>, remark: Remark) {
+    keep(step, chat, message, None, remark);
+}
+
+pub(crate) fn note_reply(step: &mut Step, chat: &Chat, agent: &AgentName, markdown: &str) {
+    keep(step, chat, None, Some(agent.clone()), Remark { voice: Voice::Agent, text: excerpt(markdown) });
+}
+
+fn keep(step: &mut Step, chat: &Chat, message: Option<MessageId>, agent: Option<AgentName>, remark: Remark) {
     let place = (u64::MAX - step.serial()).to_be_bytes();
-    REMARKS.keep(step, &(chat.clone(), place), &Said { place, message, remark }, REMARK_LIFE);
+    REMARKS.keep(step, &(chat.clone(), place), &Said { place, message, agent, remark }, REMARK_LIFE);
 }
 
 pub(crate) fn amend(records: &mut dyn Records, edit: &Incoming) {
@@ -87,10 +84,14 @@ pub(crate) fn amend(records: &mut dyn Records, edit: &Incoming) {
     }
 }
 
-/// What was said lately, oldest first, without the messages in `except`.
-pub(crate) fn recent(records: &mut dyn Records, chat: &Chat, except: &[&MessageId]) -> Vec<Remark> {
+/// What was said lately, oldest first, without the messages in `except`. No other agent's reply passes for `reader`'s.
+pub(crate) fn recent(records: &mut dyn Records, chat: &Chat, reader: &AgentName, except: &[&MessageId]) -> Vec<Remark> {
     let recent = REMARKS.under(records, chat, RECENT).into_iter().rev();
-    recent.filter(|said| said.message.as_ref().is_none_or(|id| !except.contains(&id))).map(|said| said.remark).collect()
+    let remark = |said: Said| match said.agent {
+        Some(agent) if agent != *reader => Remark { voice: Voice::OtherAgent(agent), ..said.remark },
+        _ => said.remark,
+    };
+    recent.filter(|said| said.message.as_ref().is_none_or(|id| !except.contains(&id))).map(remark).collect()
 }
 
 pub(crate) fn prune(step: &mut Step) -> bool {

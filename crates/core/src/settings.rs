@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use bytesize::ByteSize;
-use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId};
+use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId, RoomId};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use crate::{Allowances, DenyPattern, Role, Timezone};
@@ -25,10 +25,23 @@ impl Settings {
         self.agents.iter().find(|agent| agent.name == *name)
     }
 
+    /// Finds an agent by its name as someone typed it.
+    pub(crate) fn agent_called(&self, typed: &str) -> Option<&AgentSettings> {
+        let loosely = || self.agents.iter().find(|agent| agent.name.as_str().eq_ignore_ascii_case(typed));
+        self.agents.iter().find(|agent| agent.name.as_str() == typed).or_else(loosely)
+    }
+
+    /// The agents that a channel serves. The first is a new chat's.
+    pub(crate) fn agents_on(&self, channel: &ChannelName) -> impl Iterator<Item = &AgentSettings> + use<'_> {
+        let listed = self.channel(channel).agents.as_ref();
+        let all = self.agents.iter().filter(move |_| listed.is_none());
+        listed.into_iter().flatten().filter_map(|name| self.agent(name)).chain(all)
+    }
+
     /// A channel that has left the file can do nothing, but what is owed there stays queued for its return.
-    pub(crate) fn channel(&self, name: &ChannelName) -> ChannelSettings {
-        let gone = ChannelSettings { pushes: true, edits: false, vouches: false, members_are: None };
-        self.channels.get(name).copied().unwrap_or(gone)
+    pub(crate) fn channel(&self, name: &ChannelName) -> &ChannelSettings {
+        static GONE: ChannelSettings = ChannelSettings::new(true, false, false);
+        self.channels.get(name).unwrap_or(&GONE)
     }
 }
 
@@ -39,7 +52,7 @@ pub struct PersonSettings {
     pub identities: Vec<Identity>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct ChannelSettings {
     /// The bot can write first.
     pub pushes: bool,
@@ -47,6 +60,16 @@ pub struct ChannelSettings {
     /// A sender's id can be believed.
     pub vouches: bool,
     pub members_are: Option<Role>,
+    /// The only agents that it serves.
+    pub agents: Option<Vec<AgentName>>,
+    /// The only rooms that it serves, besides reports chats.
+    pub rooms: Option<Vec<RoomId>>,
+}
+
+impl ChannelSettings {
+    pub const fn new(pushes: bool, edits: bool, vouches: bool) -> Self {
+        Self { pushes, edits, vouches, members_are: None, agents: None, rooms: None }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -5,7 +5,7 @@ use std::{io, path::PathBuf, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate, Handle, Reply, Turn};
 use countersign_channel::spool;
-use countersign_core::{Caller, Conversation, Event, TurnEnd, TurnId, TurnStart};
+use countersign_core::{Caller, Conversation, Event, TurnEnd, TurnId, TurnStart, signed};
 use countersign_types::{Attachment, Content, Memory, Outgoing, Prompt, Source, StoredFile, ToolCall, ToolSpec};
 use tokio_util::sync::CancellationToken;
 
@@ -47,9 +47,13 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
     }
     let mut markdown = apologies + &markdown;
     shared.secrets.scrub(&mut markdown);
+    // With the name that it may be given, so that it still fits in the place of its draft.
     let draft = handle
         .progress
-        .finish(|| Outgoing { files: stored.clone(), ..Content::Markdown(markdown.clone()).into() })
+        .finish(|| Outgoing {
+            files: stored.clone(),
+            ..Content::Markdown(signed(&handle.conversation.agent, &markdown)).into()
+        })
         .await;
     Ok(TurnEnd::Replied { markdown, files: stored, draft })
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use serde_json::value::RawValue;
 
-use crate::{Attachment, Clearance, Identity, Provenance, ToolCall, fenced};
+use crate::{AgentName, Attachment, Clearance, Identity, Provenance, ToolCall, fenced};
 
 /// Whose turn it is.
 #[derive(Debug, Clone, PartialEq)]
@@ -102,6 +102,7 @@ pub struct Remark {
 #[serde(rename_all = "snake_case")]
 pub enum Voice {
     Agent,
+    OtherAgent(AgentName),
     Person {
         name: String,
         identity: Identity,

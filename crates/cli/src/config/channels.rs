@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_channel::{Channel, Site};
 use countersign_core::{ChannelSettings, Limits, Role};
-use countersign_types::{ChannelName, Chat, Place};
+use countersign_types::{AgentName, ChannelName, Chat, Place, RoomId};
+use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
@@ -17,7 +18,7 @@ use super::{
 };
 use crate::platforms::{KINDS, Kind, Unbuildable};
 
-const COMMON_KEYS: [&str; 3] = ["kind", "pace", "members_are"];
+const COMMON_KEYS: [&str; 5] = ["kind", "pace", "members_are", "agents", "rooms"];
 
 pub(super) type Channels = BTreeMap<ChannelName, ChannelConfig>;
 
@@ -30,6 +31,7 @@ pub(super) struct ChannelConfig {
 pub(super) fn read(
     tables: Vec<(Spanned<String>, DeTable)>,
     limits: &Limits,
+    agents: &[&str],
     reading: &mut Reading,
 ) -> Result<Channels, Mistake> {
     let mut channels = Channels::new();
@@ -38,6 +40,7 @@ pub(super) fn read(
             kind(&mut keys)?.ok_or_else(|| Mistake::at(&name, "`kind` is missing", suggest("", kind_names())))?;
         let paced = take(&mut keys, "pace")?.is_none_or(Spanned::into_inner);
         let members_are = members_are(&mut keys, kind)?;
+        let (agents, rooms) = (served_agents(&mut keys, agents)?, served_rooms(&mut keys, kind)?);
         for (_, value) in keys.iter_mut().filter(|(key, _)| kind.secrets.contains(&key.get_ref().as_ref())) {
             reading.keyring.resolve(value, reading.source)?;
         }
@@ -58,8 +61,14 @@ pub(super) fn read(
             ),
         })?;
         let traits = channel.traits();
-        let settings =
-            ChannelSettings { pushes: traits.pushes, edits: traits.edits, vouches: traits.vouches, members_are };
+        let settings = ChannelSettings {
+            pushes: traits.pushes,
+            edits: traits.edits,
+            vouches: traits.vouches,
+            members_are,
+            agents,
+            rooms,
+        };
         channels.insert(ChannelName::new(name.get_ref()), ChannelConfig { kind, channel, settings });
     }
     Ok(channels)
@@ -95,6 +104,37 @@ fn members_are(keys: &mut DeTable, kind: &Kind) -> Result<Option<Role>, Mistake>
         }
         role => Ok(role.map(Spanned::into_inner)),
     }
+}
+
+fn served_agents(keys: &mut DeTable, known: &[&str]) -> Result<Option<Vec<AgentName>>, Mistake> {
+    let Some(listed) = take::<Vec<Spanned<String>>>(keys, "agents")? else { return Ok(None) };
+    if listed.get_ref().is_empty() {
+        return Err(Mistake::at(
+            &listed,
+            "this channel would serve no agent",
+            "name some, or remove the line to serve all",
+        ));
+    }
+    let agent = |written: &Spanned<String>| match written.get_ref().as_str() {
+        name if known.contains(&name) => Ok(name.into()),
+        name => Err(Mistake::at(written, format!("there is no [agents.{name}]"), suggest(name, known.iter().copied()))),
+    };
+    let agents: IndexSet<AgentName> = listed.get_ref().iter().map(agent).collect::<Result<_, _>>()?;
+    Ok(Some(Vec::from_iter(agents)))
+}
+
+fn served_rooms(keys: &mut DeTable, kind: &Kind) -> Result<Option<Vec<RoomId>>, Mistake> {
+    let room = |written: &Spanned<toml::Value>| {
+        // Where ids are numbers, people write them with quotes and without.
+        let id = match written.get_ref() {
+            toml::Value::Integer(number) => number.to_string(),
+            other => other.as_str().unwrap_or_default().into(),
+        };
+        (kind.check_room_id)(&id)
+            .map(|()| RoomId::new(id))
+            .map_err(|fix| Mistake::at(written, "this is no room's id", fix))
+    };
+    take::<Vec<_>>(keys, "rooms")?.map(|listed| listed.get_ref().iter().map(room).collect()).transpose()
 }
 
 fn take<T: DeserializeOwned>(keys: &mut DeTable, key: &str) -> Result<Option<Spanned<T>>, Mistake> {

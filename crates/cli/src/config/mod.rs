@@ -209,10 +209,11 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
     let folders = Folders(data_dir.join(source.workspace()));
     let models = Models::read(tables(document.get_mut(), "models")?, source, keyring)?;
     let mut reading = Reading { source, folders: &folders, keyring, models };
-    let channels = channels::read(tables(document.get_mut(), "channels")?, &file.limits, &mut reading)?;
+    let agent_names: Vec<_> = file.agents.keys().map(|name| name.get_ref().as_str()).collect();
+    let channels = channels::read(tables(document.get_mut(), "channels")?, &file.limits, &agent_names, &mut reading)?;
     let mut settings = Settings {
         people: people::read(&file.people, &channels)?,
-        channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings)).collect(),
+        channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings.clone())).collect(),
         agents: Vec::new(),
         timezone: file.timezone,
         timeouts: file.timeouts,

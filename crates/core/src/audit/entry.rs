@@ -35,6 +35,10 @@ pub enum Kind {
     Linked,
     Unlinked,
     TurnedAway,
+    Away,
+    Back,
+    Paused,
+    Resumed,
     Suspected,
     Undelivered,
 }
@@ -51,6 +55,8 @@ pub(crate) struct Entry<'a> {
     pub(crate) chat: Option<&'a Chat>,
     /// Who answered, or made the change.
     pub(crate) by: Option<&'a Identity>,
+    /// The sponsor, when a deputy answers.
+    pub(crate) on_behalf_of: Option<&'a PersonId>,
     pub(crate) question: Option<&'a QuestionId>,
     pub(crate) rule: Option<RuleId>,
     pub(crate) task: Option<TaskId>,

@@ -92,5 +92,6 @@ impl Workspace {
             self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
         }
         self.post.send(step, Letter::new(sponsor.reports, wording::no_longer_sponsor(agents)));
+        self.recall_from_deputies(step);
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     conversations::Origin,
     gate::{Cover, Grant, GrantId, Noes, RuleId},
     people::Sponsor,
-    post::Letter,
+    post::{Address, Letter},
     questions::{Answer, Closed, Proposal, Question, QuestionId, Subject},
     step::Step,
     wording,
@@ -29,29 +29,38 @@ impl Workspace {
         sponsor: &Sponsor,
         by: Option<&Identity>,
     ) -> bool {
-        let question = self.questions.raise(step, &mut self.rng, origin, subject, self.settings.timeouts.delivery);
+        // What a sponsor raises again, they mean to answer themselves.
+        let deputy = self.deputy_for(&origin, &subject).filter(|_| by.is_none()).map(|deputy| deputy.identity);
+        let question =
+            self.questions.raise(step, &mut self.rng, origin, subject, deputy, self.settings.timeouts.delivery);
         let detail = match &question.subject {
             Subject::Action(proposal) => proposal.ground.into(),
             Subject::Decision { question, .. } => question.as_str(),
         };
         Entry { question: Some(&question.id), by, detail: Some(detail), ..Entry::about(Kind::Asked, &question.origin) }
             .record(step);
-        let posted = self.post_card(step, &question, sponsor.reports.clone());
-        if !posted {
+        let to = question.deputy.as_ref().map_or_else(|| sponsor.reports.clone(), Address::direct);
+        if !self.post_card(step, &question, to) {
             self.drop_if_unseen(step, &question.id);
         }
-        posted
+        self.questions.waiting(&question.id).is_some()
     }
 
     /// Returns `false` if the id is no question's, so that the message is an ordinary one.
     pub(super) fn answer(&mut self, step: &mut Step, heard: &Heard, answer: &Answer) -> bool {
-        let may_answer = |question: &Question| {
+        let sponsors = |question: &Question| {
             let agent = self.settings.agent(&question.origin.conversation.agent);
             agent.is_some_and(|agent| self.people.sponsors(&heard.person.id, agent))
         };
+        let may_answer = |question: &Question| sponsors(question) || self.answers_as_deputy(heard.person, question);
         let explanation = match self.questions.waiting(&answer.id) {
             Some(question) if !may_answer(question) => wording::not_yours_to_answer(),
             Some(question) if answer.words.is_empty() => wording::how_to_answer(question),
+            Some(question)
+                if !sponsors(question) && !matches!(answer.on_action().0, Outcome::Approved | Outcome::Refused) =>
+            {
+                wording::deputies_approve_or_deny(&question.id)
+            }
             Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && question.subject.is_confirmation() => {
                 wording::no_always(question)
             }
@@ -81,21 +90,27 @@ impl Workspace {
             message.replied_to.as_ref().and_then(|quoted| self.questions.on_card(&message.chat.channel, &quoted.id));
         let is_theirs = |question: &&Question| {
             self.sponsor_of(&question.origin.conversation.agent).is_some_and(|sponsor| sponsor.person.id == person.id)
+                || self.answers_as_deputy(person, question)
         };
         if let Some(question) = card.filter(is_theirs) {
             self.post.send(step, reply(message, wording::how_to_answer(question)));
         }
     }
 
-    pub(super) fn question_lapsed(&mut self, step: &mut Step, question: Question) {
+    pub(super) fn question_due(&mut self, step: &mut Step, question: Question) {
+        if step.now < question.deadline {
+            self.remind(step, &question);
+            return self.questions.reminded(step.records, question);
+        }
         let outcome = if question.shown.is_empty() { Outcome::Dropped } else { Outcome::Expired };
         self.close(step, question, outcome, None, None);
     }
 
     pub(super) fn drop_if_unseen(&mut self, step: &mut Step, id: &QuestionId) {
-        if self.questions.waiting(id).is_some_and(|question| question.shown.is_empty())
-            && let Some(question) = self.questions.take(step.records, id)
-        {
+        let Some(unseen) = self.questions.waiting(id).filter(|question| question.shown.is_empty()) else { return };
+        if unseen.deputy.is_some() {
+            self.hand_back(step, id);
+        } else if let Some(question) = self.questions.take(step.records, id) {
             self.close(step, question, Outcome::Dropped, None, None);
         }
     }
@@ -111,7 +126,11 @@ impl Workspace {
     ) {
         let origin = &question.origin;
         let by = answer.map(Incoming::identity);
-        let about = Entry::about(Kind::Closed, origin);
+        let sponsor = question.deputy.as_ref().and_then(|_| self.sponsor_of(&origin.conversation.agent));
+        let absent = sponsor
+            .map(|sponsor| sponsor.person.id)
+            .filter(|id| by.as_ref().is_some_and(|by| self.people.id_of(by) != *id));
+        let about = Entry { on_behalf_of: absent.as_ref(), ..Entry::about(Kind::Closed, origin) };
         Entry { question: Some(&question.id), outcome: Some(outcome), by: by.as_ref(), detail: words, ..about }
             .record(step);
         crate::days::count_closing(step, &question, outcome, self.settings.timeouts.audit);
@@ -141,6 +160,9 @@ impl Workspace {
         step.orders.push(Order::Closed(origin.conversation.clone()));
         let closed = Closed { question, outcome, answered_in: answer.map(|answer| answer.chat.clone()) };
         self.settle_cards(step, &closed, answer, &rules);
+        if let Some(answer) = answer {
+            self.tell_of_pause(step, &closed.question.origin, answer);
+        }
         closed.remember(step);
     }
 

@@ -46,7 +46,7 @@ impl Workspace {
             return Ok(Verdict::Told(self.questions.mask(&answer.to_string())));
         }
         if self.questions.about(conversation, digest).is_some() {
-            self.tell_to_wait(step, &calling, true);
+            self.tell_to_wait(step, &calling, digest, true);
         } else {
             let sponsor = self.room_to_ask(step, &calling)?;
             let choices = choices.iter().map(|choice| one_line(&self.questions.mask(choice), CHOICE_CHARS));
@@ -93,23 +93,28 @@ impl Workspace {
         if let Some(turn) = &calling.turn {
             self.conversations.update(step.records, turn.id, |turn| turn.questions += 1);
         }
+        let digest = subject.digest();
         if self.raise(step, calling.origin.clone(), subject, sponsor, None) {
-            self.tell_to_wait(step, calling, false);
+            self.tell_to_wait(step, calling, digest, false);
         } else {
             self.yield_turn(step, calling);
         }
     }
 
-    pub(super) fn tell_to_wait(&mut self, step: &mut Step, calling: &Calling, again: bool) {
+    pub(super) fn tell_to_wait(&mut self, step: &mut Step, calling: &Calling, about: Digest, again: bool) {
         let origin = &calling.origin;
         // A sponsor who has just been sent the card in this very chat needs no word of it.
         let sponsor =
             self.sponsor_of(&origin.conversation.agent).filter(|sponsor| again || sponsor.reports != origin.address());
         let untold = calling.turn.as_ref().is_some_and(|turn| !turn.told_to_wait);
         if let Some(Sponsor { person, reports }) = sponsor.filter(|_| untold) {
-            let notice =
-                wording::asked(&person, again, self.reach(&reports.chat), self.reach(&origin.conversation.chat));
-            self.post.send(step, to_asker(origin, notice));
+            let deputy =
+                self.questions.about(&origin.conversation, about).and_then(|question| self.deputy_with(question));
+            let (asked, chat) =
+                deputy.as_ref().map_or((&person, reports.chat), |deputy| (deputy, deputy.identity.direct_chat()));
+            let notice = wording::asked(asked, again, self.reach(&chat), self.reach(&origin.conversation.chat));
+            self.post
+                .send(step, to_asker(origin, notice.then(self.word_of_absence(origin, &person).unwrap_or_default())));
         }
         self.yield_turn(step, calling);
     }

@@ -74,6 +74,11 @@ impl Workspace {
 
     /// Rights are looked up on every call, so that a changed role applies to a running turn.
     pub(super) fn identify(&mut self, step: &mut Step, caller: &Caller) -> Result<Calling, Obstacle> {
+        let calling = self.recognise(step, caller)?;
+        if self.pauses.holds(&calling.origin.conversation.agent) { Err(Obstacle::Paused) } else { Ok(calling) }
+    }
+
+    fn recognise(&mut self, step: &mut Step, caller: &Caller) -> Result<Calling, Obstacle> {
         match caller {
             Caller::Turn(id) => {
                 self.conversations.update(step.records, *id, |turn| turn.calls += 1);
@@ -182,7 +187,7 @@ impl Workspace {
             (Ruling::Refuse(refusal), _) => refuse(step, entry, wording::refused(&refusal)),
             (Ruling::AlreadyAsked(question), _) => {
                 Entry { decision: Some("wait"), question: Some(&question), ..entry }.record(step);
-                self.tell_to_wait(step, calling, true);
+                self.tell_to_wait(step, calling, digest, true);
                 Verdict::Wait(wording::awaiting(&action, None))
             }
             (Ruling::Ask(ground), _) => {

@@ -13,7 +13,6 @@ use crate::{
     people::Sponsor,
     post::Letter,
     questions::{Closed, QuestionId},
-    rooms,
     step::Step,
     wording,
 };
@@ -43,6 +42,9 @@ impl Workspace {
             Command::Revoke => Some(self.revoke(step, heard, arguments)),
             Command::Usage => self.list_usage(step, heard),
             Command::People => self.list_people(step, heard),
+            Command::Away => Some(self.away(step, heard, arguments)),
+            Command::Pause => Some(self.pause(step, heard)),
+            Command::Resume => Some(self.resume(step, heard)),
             Command::Role => Some(self.change_role(step, heard, arguments)),
         };
         if let Some(text) = response {
@@ -59,16 +61,6 @@ impl Workspace {
         let conversation = heard.conversation();
         let working = self.conversations.running_in(&conversation).map(|_| self.conversations.queued(&conversation));
         wording::status(working, waiting)
-    }
-
-    fn choose_agent(&self, step: &mut Step, heard: &Heard, name: &str) -> Text {
-        let chosen =
-            self.settings.agents.iter().find(|agent| agent.name.as_str().eq_ignore_ascii_case(unwrap_code(name)));
-        if let Some(agent) = chosen {
-            rooms::choose_agent(step.records, &heard.message.chat, &agent.name);
-        }
-        let unknown = chosen.is_none() && !name.is_empty();
-        wording::agents(&chosen.unwrap_or(heard.agent).name, &self.settings.agents, unknown)
     }
 
     /// Sends a listing to the reports chat. Returns what to say where it was asked for, if that is elsewhere.

@@ -8,6 +8,7 @@ use crate::{
     gate::RuleId,
     post::{Address, Envelope, Letter},
     questions::{Closed, Question, Shown},
+    routing,
     step::Step,
     wording::{self, Reach},
 };
@@ -27,6 +28,29 @@ impl Workspace {
     pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, to: Address) -> bool {
         let card = self.card_of(step, question);
         self.post.send(step, Letter { card: Some(question.id.clone()), ..Letter::new(to, card).urgent() })
+    }
+
+    /// It goes where the card first went, and is not held, since it could outlast its question.
+    pub(super) fn remind(&mut self, step: &mut Step, question: &Question) {
+        if let Some(copy) = question.shown.first().filter(|copy| self.reach(&copy.address.chat) == Reach::AtOnce) {
+            let reminder =
+                Letter::new(copy.address.clone(), wording::reminder(question, step.distance_to(question.deadline)));
+            self.post.send(step, Letter { reply_to: copy.messages.last().cloned(), ..reminder });
+        }
+    }
+
+    /// Takes the buttons off a copy whose question has gone back to the sponsor.
+    pub(super) fn withdraw_card(&mut self, step: &mut Step, question: &Question, copy: &Shown) {
+        let replaces =
+            copy.messages.last().filter(|_| self.settings.channel(&copy.address.chat.channel).edits).cloned();
+        let footer = wording::handed_back(&question.id);
+        let message = match replaces {
+            Some(_) => {
+                wording::card(question, self.reach(&question.origin.conversation.chat), &self.settings.timeouts, footer)
+            }
+            None => footer.into(),
+        };
+        self.post.send(step, Letter { replaces, ..Letter::new(copy.address.clone(), message) });
     }
 
     /// Makes every copy of a card show how it ended, and gives whoever answered a receipt.
@@ -80,6 +104,9 @@ impl Workspace {
             }
             Delivered::Rejected(reason) => return self.undelivered(step, &envelope, &reason),
         };
+        if let Some(agent) = &envelope.letter.speaker {
+            routing::note_reply(step, agent, &envelope.letter.to.chat, &messages);
+        }
         let Letter { to, card: Some(question), .. } = envelope.letter else { return };
         let copy = Shown { address: to, messages };
         if self.questions.waiting(&question).is_some() {

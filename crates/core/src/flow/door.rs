@@ -121,8 +121,8 @@ impl Workspace {
         self.people.link(step.records, identity, &owner.identity);
         let entry = Entry { person: Some(&owner.id), identity: Some(identity), ..Entry::new(Kind::Linked) };
         Entry { by: Some(&owner.identity), ..entry }.record(step);
-        let owners_chat = Address { chat: owner.identity.direct_chat(), user: owner.identity.user.clone() };
-        self.post.send(step, Letter::new(owners_chat, wording::linked(identity, &owner)));
+        self.recall_from_deputies(step);
+        self.post.send(step, Letter::new(Address::direct(&owner.identity), wording::linked(identity, &owner)));
         wording::linked(identity, &owner)
     }
 
@@ -137,6 +137,7 @@ impl Workspace {
             let entry = Entry { person: Some(&person.id), identity: Some(&identity), ..Entry::new(Kind::Unlinked) };
             Entry { by: Some(&person.identity), ..entry }.record(step);
             self.cancel_orphaned_questions(step);
+            self.recall_from_deputies(step);
         }
         wording::unlinked(&identity, unlinked)
     }
@@ -188,5 +189,6 @@ impl Workspace {
         if person.is_none_or(|person| person.role == Role::Blocked) {
             self.call_off(step, &Scope::Person(id), |_| true);
         }
+        self.recall_from_deputies(step);
     }
 }

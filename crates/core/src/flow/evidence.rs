@@ -78,7 +78,7 @@ impl Workspace {
     /// What others have said in the room lately, and then the conversation itself.
     pub(super) fn evidence(&self, step: &mut Step, origin: &Origin) -> Vec<Statement> {
         let (conversation, own) = (&origin.conversation, trail::recent(step.records, origin));
-        let room = rooms::recent(step.records, &conversation.chat, &[]);
+        let room = rooms::recent(step.records, &conversation.chat, &conversation.agent, &[]);
         let room = room.iter().filter(|remark| own.iter().all(|said| said.text != remark.text));
         let room = room.map(|Remark { voice, text }| Statement::new(self.source_of(voice, conversation), text));
         room.collect::<Vec<_>>().into_iter().chain(own).collect()
@@ -86,7 +86,7 @@ impl Workspace {
 
     fn source_of(&self, voice: &Voice, conversation: &Conversation) -> Source {
         match voice {
-            Voice::Agent => Source::Agent,
+            Voice::Agent | Voice::OtherAgent(_) => Source::Agent,
             Voice::Unknown => Source::Stranger,
             Voice::Person { identity, .. } => match self.people.find(identity) {
                 Some(person) if person.id == conversation.person => Source::SponsorInRoom,

@@ -12,7 +12,7 @@ use crate::{
     people::Person,
     post::{Address, Awaits, Exchange, Letter, Seen},
     questions::Answer,
-    rooms,
+    rooms, routing,
     step::Step,
     wording,
 };
@@ -113,12 +113,17 @@ impl Workspace {
             rooms::amend(step.records, message);
             return self.ignore(step, message, Unheard::Edit);
         }
+        if !self.serves(&message.chat) {
+            self.decline_room(step, message);
+            return self.ignore(step, message, Unheard::RoomNotServed);
+        }
         message.addressed |= rooms::is_alone_with_bot(step, message);
+        let settings = Arc::clone(&self.settings);
+        let named = routing::take_name(&settings, message);
         let message = &*message;
         self.observe_membership(step, message);
-        let settings = Arc::clone(&self.settings);
-        let Some(agent) = rooms::agent_in(step.records, &settings, &message.chat) else {
-            return self.ignore(step, message, Unheard::RoomNotServed);
+        let Some(agent) = named.or_else(|| routing::implied(step.records, &settings, message)) else {
+            return Fate::Handled;
         };
         let own_words = if message.provenance == Provenance::Own { message.text.as_str() } else { "" };
         // A code that a room has seen must be voided, whoever it was meant for.
@@ -141,12 +146,19 @@ impl Workspace {
             return Fate::Handled;
         }
         // Even with a quotation in it: in doubt, nothing runs.
-        let withdraws = begins_with_stop_word(&message.text);
-        if withdraws {
+        let served = || settings.agents_on(&message.chat.channel);
+        if begins_with_stop_word(&message.text) {
             self.void_sponsors_grants(step, &heard);
-        }
-        if withdraws || message.addressed && command.is_none() {
+            // Second thoughts count with every agent here, whichever they reach.
+            for agent in served() {
+                self.witness_message(step, &Heard { agent, ..heard });
+            }
+        } else if message.addressed && command.is_none() {
             self.witness_message(step, &heard);
+        }
+        if served().all(|served| served.name != agent.name) {
+            self.post.send(step, reply(message, wording::agent_not_served(&agent.name)));
+            return Fate::Handled;
         }
         if let Some((command, arguments)) = command {
             self.obey(step, &heard, command, arguments);
@@ -157,7 +169,7 @@ impl Workspace {
         } else {
             self.ignore(step, message, Unheard::NotAddressed)
         };
-        if agent.converses && !message.chat.is_direct() && !message.text.is_empty() {
+        if served().any(|agent| agent.converses) && !message.chat.is_direct() && !message.text.is_empty() {
             let voice = Voice::Person { name: person.name, identity: person.identity };
             rooms::note(step, &message.chat, message.id.clone(), Remark { voice, text: rooms::excerpt(&message.text) });
         }
@@ -193,6 +205,10 @@ impl Workspace {
         let (text, attachments) = (message.text.clone(), message.attachments.clone());
         let prompt = Prompt::Message { text, provenance: message.provenance, attachments };
         let input = self.conversations.enqueue(step, origin, prompt, self.quotation_in(message));
+        if self.pauses.holds(&conversation.agent) {
+            self.post.send(step, reply(message, wording::held_by_pause(&conversation.agent)));
+            return Fate::Handled;
+        }
         self.advance(step, &conversation);
         Fate::Queued(input)
     }

@@ -1,8 +1,10 @@
 //! How each event moves through the modules that own the state. Each file here is one kind of journey.
 
 mod acts;
+mod addressing;
 mod answers;
 mod asking;
+mod away;
 mod calls;
 mod commands;
 mod delivery;
@@ -11,6 +13,7 @@ mod evidence;
 mod inbound;
 mod injection;
 mod own_calls;
+mod pausing;
 mod reviews;
 mod rules;
 mod stopping;
@@ -28,6 +31,7 @@ use serde_json::json;
 pub use self::view::View;
 use crate::{
     Event, Order, Records, Settings,
+    absences::Absences,
     albums::Albums,
     audit::{self, Entry, Kind},
     conversations::Conversations,
@@ -35,11 +39,12 @@ use crate::{
     history,
     ignored::Ignored,
     marks,
+    pauses::Pauses,
     people::{Codes, Door, People, Sponsor, Stranger},
     post::Post,
     questions::{Closed, Questions},
     review::{links, trail},
-    rooms,
+    rooms, routing,
     step::Step,
     table::{Name, Table},
 };
@@ -65,6 +70,8 @@ pub struct Workspace {
     codes: Codes,
     door: Door,
     ignored: Ignored,
+    absences: Absences,
+    pauses: Pauses,
     albums: Albums,
     conversations: Conversations,
     questions: Questions,
@@ -97,6 +104,8 @@ impl Workspace {
             codes: Codes::default(),
             door: Door::default(),
             ignored: Ignored::default(),
+            absences: Absences::load(step.records),
+            pauses: Pauses::load(step.records),
             albums: Albums::load(step.records),
             conversations: Conversations::load(step.records),
             questions: Questions::load(step.records),
@@ -113,6 +122,7 @@ impl Workspace {
         workspace.offer_pairing(&mut step);
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
+        workspace.recall_from_deputies(&mut step);
         Ok((workspace, step.orders))
     }
 
@@ -120,7 +130,14 @@ impl Workspace {
         let step = &mut Step::new(now, records);
         // First, so that nothing past its time is ever used.
         self.pass_deadlines(step);
+        self.dispatch(step, event);
+        self.respond_to_requests(step);
+        std::mem::take(&mut step.orders)
+    }
+
+    fn dispatch(&mut self, step: &mut Step, event: Event) {
         match event {
+            call if self.waits_for_resume(&call) => self.pauses.calls.push(call),
             Event::Arrived(arrival) => self.arrived(step, arrival),
             Event::Marked { channel, name, value } => marks::set(step.records, channel, name, value),
             Event::Requested { ticket, message, wait } => self.requested(step, ticket, *message, wait),
@@ -147,8 +164,6 @@ impl Workspace {
             Event::Delivered { id, result } => self.delivered(step, id, result),
             Event::Tick => self.prune_if_due(step),
         }
-        self.respond_to_requests(step);
-        std::mem::take(&mut step.orders)
     }
 
     /// When the next [`Event::Tick`] is wanted.
@@ -157,6 +172,7 @@ impl Workspace {
             self.questions.next_deadline(),
             self.grants.next_deadline(),
             self.rules.next_deadline(),
+            self.absences.next_deadline(),
             self.albums.next_deadline(),
             self.post.next_deadline(),
             self.codes.pairing_expires_at(),
@@ -173,10 +189,17 @@ impl Workspace {
             rules::record_end(step, &rule, None);
         }
         while let Some(grant) = self.grants.take_due(step) {
-            self.grant_expired(step, &grant);
+            if self.pauses.holds(&grant.origin.conversation.agent) {
+                self.grants.suspend(step.records, grant);
+            } else {
+                self.grant_expired(step, &grant);
+            }
         }
         while let Some(question) = self.questions.take_due(step) {
-            self.question_lapsed(step, question);
+            self.question_due(step, question);
+        }
+        while let Some(absence) = self.absences.take_due(step) {
+            self.absence_ended(step, &absence, None);
         }
         while let Some(envelope) = self.post.take_overdue(step) {
             self.undelivered(step, &envelope, "it could not be sent in time");
@@ -198,6 +221,7 @@ impl Workspace {
                 Stranger::prune,
                 Check::prune,
                 rooms::prune,
+                routing::prune,
                 history::prune,
                 trail::prune,
                 links::prune,

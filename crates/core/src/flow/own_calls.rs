@@ -1,6 +1,6 @@
 //! Carries out the calls that change nothing but the workspace, each in one commit.
 
-use countersign_types::{Content, Identity, Place, RoomId};
+use countersign_types::{Chat, Content, Identity, Place, RoomId};
 
 use super::Workspace;
 use crate::{
@@ -16,7 +16,11 @@ impl Workspace {
     pub(super) fn vet(&mut self, _step: &mut Step, _origin: &Origin, call: &OwnCall) -> Result<(), String> {
         match call {
             OwnCall::SendMessage { to, .. } => {
-                self.settings.channels.contains_key(&to.channel).then_some(()).ok_or_else(wording::no_such_channel)
+                let room = Chat { place: Place::Room(RoomId::new(&to.user)), ..to.direct_chat() };
+                let is_served = self.people.find(to).is_some() || self.serves(&self.post.moves.first(room));
+                (is_served && self.settings.channels.contains_key(&to.channel))
+                    .then_some(())
+                    .ok_or_else(wording::no_such_channel)
             }
         }
     }

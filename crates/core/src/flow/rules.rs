@@ -25,7 +25,9 @@ impl Workspace {
 
     pub(super) fn add_rule(&mut self, step: &mut Step, heard: &Heard, arguments: &str) -> Text {
         if !self.people.sponsors(&heard.person.id, heard.agent) {
-            return wording::sponsors_only();
+            let own = self.sponsored_by(&heard.person.id).into_iter().next();
+            return own
+                .map_or_else(wording::sponsors_only, |own| wording::another_sponsors_agent(&heard.agent.name, &own));
         }
         let (who, rest) = first_word(arguments);
         if rest.is_empty() {

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Conversation, Order,
     conversations::{Origin, Scope},
+    gate::Grant,
     history,
     review::{links, trail},
     step::Step,
@@ -47,7 +48,10 @@ impl Workspace {
     pub(super) fn void_sponsors_grants(&mut self, step: &mut Step, heard: &Heard) {
         let sponsored = self.sponsored_by(&heard.person.id);
         let here = Scope::Chat(heard.message.chat.clone());
-        for grant in self.grants.take_in(step.records, &here, |origin| sponsored.contains(&origin.conversation.agent)) {
+        let theirs = |grant: &Grant| {
+            sponsored.contains(&grant.origin.conversation.agent) || grant.given_by == heard.person.identity
+        };
+        for grant in self.grants.take_in(step.records, &here, theirs) {
             record_unspent(step, &grant, "voided by the sponsor");
             self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
             self.post.send(step, reply(heard.message, wording::grant_voided_for_sponsor(&grant.question)).urgent());
@@ -58,7 +62,7 @@ impl Workspace {
     pub(super) fn call_off(&mut self, step: &mut Step, scope: &Scope, wanted: impl Fn(&Conversation) -> bool) -> bool {
         let halted = self.halt(step, scope, &wanted);
         let questions = self.questions.take_in(step.records, scope.clone(), |origin| wanted(&origin.conversation));
-        let grants = self.grants.take_in(step.records, scope, |origin| wanted(&origin.conversation));
+        let grants = self.grants.take_in(step.records, scope, |grant| wanted(&grant.origin.conversation));
         let anything = !(halted.is_empty() && questions.is_empty() && grants.is_empty());
         for question in questions {
             self.close(step, question, Outcome::Cancelled, None, None);

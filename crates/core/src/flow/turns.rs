@@ -44,7 +44,9 @@ impl Workspace {
 
     /// Starts the conversation's next turn, if it is idle and has one.
     pub(super) fn advance(&mut self, step: &mut Step, conversation: &Conversation) {
-        if let Some(turn) = self.conversations.begin(step, conversation, self.converses(conversation)) {
+        if !self.pauses.holds(&conversation.agent)
+            && let Some(turn) = self.conversations.begin(step, conversation, self.converses(conversation))
+        {
             self.launch(step, &turn);
         }
     }
@@ -92,12 +94,12 @@ impl Workspace {
 
     fn context_for(&self, step: &mut Step, conversation: &Conversation, inputs: &[&Input]) -> Vec<Remark> {
         let own: Vec<&MessageId> = inputs.iter().filter_map(|input| input.origin.message.as_ref()).collect();
-        let mut context = rooms::recent(step.records, &conversation.chat, &own);
+        let mut context = rooms::recent(step.records, &conversation.chat, &conversation.agent, &own);
         context.retain(|remark| match &remark.voice {
             Voice::Person { identity, .. } => {
                 self.people.find(identity).is_some_and(|person| person.role != Role::Blocked)
             }
-            Voice::Agent | Voice::Unknown => true,
+            Voice::Agent | Voice::OtherAgent(_) | Voice::Unknown => true,
         });
         context.extend(inputs.iter().filter_map(|input| input.replied_to.clone()));
         context
@@ -123,14 +125,14 @@ impl Workspace {
                 self.witness(step, conversation, || Testimony::new(Source::Agent, &markdown));
                 // Where replies are held, only the asker sees theirs.
                 let room_sees_it = !conversation.chat.is_direct() && self.reach(&conversation.chat) == Reach::AtOnce;
-                if self.converses(conversation) && room_sees_it {
-                    let remark = Remark { voice: Voice::Agent, text: rooms::excerpt(&markdown) };
-                    rooms::note(step, &conversation.chat, None, remark);
+                if room_sees_it && self.converses(conversation) {
+                    rooms::note_reply(step, &conversation.chat, &conversation.agent, &markdown);
                 }
-                Some(Letter {
-                    replaces: draft,
-                    ..to_asker(origin, Outgoing { files, ..Content::Markdown(markdown).into() })
-                })
+                let speaker =
+                    self.settings.agents_on(&conversation.chat.channel).nth(1).map(|_| conversation.agent.clone());
+                let markdown = speaker.iter().fold(markdown, |markdown, agent| wording::signed(agent, &markdown));
+                let reply = Outgoing { files, ..Content::Markdown(markdown).into() };
+                Some(Letter { replaces: draft, speaker, ..to_asker(origin, reply) })
             }
         };
         self.finish(step, id, last_word);

@@ -3,6 +3,7 @@
 use countersign_types::{Action, AgentName, Chat, Digest, Identity};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 use crate::{
     Conversation, Records,
@@ -70,9 +71,25 @@ impl Grants {
         &mut self,
         records: &mut dyn Records,
         scope: &Scope,
-        wanted: impl Fn(&Origin) -> bool,
+        wanted: impl Fn(&Grant) -> bool,
     ) -> Vec<Grant> {
-        self.0.take_tagged(records, scope, |grant| wanted(&grant.origin))
+        self.0.take_tagged(records, scope, wanted)
+    }
+
+    /// Keeps a grant that has come due while nothing could spend it.
+    pub(crate) fn suspend(&mut self, records: &mut dyn Records, grant: Grant) {
+        self.give(records, Grant { expires_at: Timestamp::MAX, ..grant });
+    }
+
+    /// Gives these agents' grants, suspended or not, at least `life` from now.
+    pub(crate) fn prolong(&mut self, step: &mut Step, agents: &[AgentName], life: Duration) {
+        let until = step.after(life);
+        let short = self.0.all().filter(|grant| grant.expires_at < until || grant.expires_at == Timestamp::MAX);
+        let ids: Vec<_> =
+            short.filter(|grant| agents.contains(&grant.origin.conversation.agent)).map(Row::id).collect();
+        for id in ids {
+            self.0.update(step.records, &id, |grant| grant.expires_at = until);
+        }
     }
 
     /// Looks at every grant, so it is only for what seldom happens.

@@ -7,7 +7,9 @@ mod seen;
 
 use std::{sync::Arc, time::Duration};
 
-use countersign_types::{Chat, Content, Delivery, DeliveryId, Identity, MessageId, Outgoing, Parcel, UserId};
+use countersign_types::{
+    AgentName, Chat, Content, Delivery, DeliveryId, Identity, MessageId, Outgoing, Parcel, UserId,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,10 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    pub(crate) fn direct(identity: &Identity) -> Self {
+        Self { chat: identity.direct_chat(), user: identity.user.clone() }
+    }
+
     pub(crate) fn identity(&self) -> Identity {
         Identity { channel: self.chat.channel.clone(), user: self.user.clone() }
     }
@@ -49,11 +55,13 @@ pub(crate) struct Letter {
     pub(crate) urgent: bool,
     /// The question whose card this is.
     pub(crate) card: Option<QuestionId>,
+    /// The agent whose reply this is, where there are several.
+    pub(crate) speaker: Option<AgentName>,
 }
 
 impl Letter {
     pub(crate) fn new(to: Address, message: impl Into<Outgoing>) -> Self {
-        Self { to, message: message.into(), reply_to: None, replaces: None, urgent: false, card: None }
+        Self { to, message: message.into(), reply_to: None, replaces: None, urgent: false, card: None, speaker: None }
     }
 
     pub(crate) fn replaces_draft(&self) -> bool {

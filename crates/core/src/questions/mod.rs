@@ -5,7 +5,7 @@ mod id;
 
 use std::time::Duration;
 
-use countersign_types::{Action, AgentName, ChannelName, Chat, Digest, MessageId, Outcome, ToolCall};
+use countersign_types::{Action, AgentName, ChannelName, Chat, Digest, Identity, MessageId, Outcome, ToolCall};
 use jiff::Timestamp;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,18 @@ pub(crate) struct Question {
     pub(crate) raised_at: Timestamp,
     /// When it expires or, while no card has been shown, is dropped.
     pub(crate) deadline: Timestamp,
+    /// When its one reminder is due, until that has gone out.
+    pub(crate) remind_at: Option<Timestamp>,
     pub(crate) shown: Vec<Shown>,
+    /// Whom it was put to in the sponsor's place.
+    pub(crate) deputy: Option<Identity>,
+}
+
+impl Question {
+    /// Whether its card offers `always`.
+    pub(crate) fn offers_always(&self) -> bool {
+        self.subject.proposal().is_some() && !self.subject.is_confirmation() && self.deputy.is_none()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -131,6 +142,7 @@ pub(crate) enum Tag {
     Agent(AgentName),
     About(Conversation, Digest),
     Card(ChannelName, MessageId),
+    WithDeputy,
 }
 
 impl Row for Question {
@@ -146,6 +158,7 @@ impl Row for Question {
         let conversation = &self.origin.conversation;
         let mut tags = Vec::from(Scope::all_of(conversation).map(Tag::In));
         tags.extend([Tag::Agent(conversation.agent.clone()), Tag::About(conversation.clone(), self.subject.digest())]);
+        tags.extend(self.deputy.as_ref().map(|_| Tag::WithDeputy));
         for Shown { address, messages } in &self.shown {
             tags.extend(messages.iter().map(|message| Tag::Card(address.chat.channel.clone(), message.clone())));
         }
@@ -153,7 +166,7 @@ impl Row for Question {
     }
 
     fn deadline(&self) -> Option<Timestamp> {
-        Some(self.deadline)
+        self.remind_at.or(Some(self.deadline))
     }
 }
 
@@ -207,24 +220,52 @@ impl Questions {
         rng: &mut impl Rng,
         origin: Origin,
         subject: Subject,
+        deputy: Option<Identity>,
         patience: Duration,
     ) -> Question {
         let id = QuestionId::draw(rng, |id| self.0.get(id).is_some() || CLOSED.get(step.records, id).is_some());
-        let question =
-            Question { id, origin, subject, raised_at: step.now, deadline: step.after(patience), shown: Vec::new() };
+        let question = Question {
+            id,
+            origin,
+            subject,
+            raised_at: step.now,
+            deadline: step.after(patience),
+            remind_at: None,
+            shown: Vec::new(),
+            deputy,
+        };
         self.0.put(step.records, question.clone());
         question
     }
 
     /// Notes a copy of the card. The first starts the question's `life`.
     pub(crate) fn show(&mut self, step: &mut Step, id: &QuestionId, copy: Shown, life: Duration) {
-        let expires_at = step.after(life);
+        let (expires_at, remind_at) = (step.after(life), step.after(life / 4 * 3));
         self.0.update(step.records, id, |question| {
             if question.shown.is_empty() {
-                question.deadline = expires_at;
+                (question.deadline, question.remind_at) = (expires_at, Some(remind_at));
             }
             question.shown.push(copy);
         });
+    }
+
+    /// Puts back a question that was taken because its reminder was due.
+    pub(crate) fn reminded(&mut self, records: &mut dyn Records, question: Question) {
+        self.0.put(records, Question { remind_at: None, ..question });
+    }
+
+    pub(crate) fn with_deputies(&self) -> impl Iterator<Item = &Question> {
+        self.0.tagged(&Tag::WithDeputy)
+    }
+
+    /// Makes it a question for the sponsor that has not been shown. Returns the copies that it had.
+    pub(crate) fn start_over(&mut self, step: &mut Step, id: &QuestionId, patience: Duration) -> Vec<Shown> {
+        let (deadline, mut copies) = (step.after(patience), Vec::new());
+        self.0.update(step.records, id, |question| {
+            (question.deadline, question.remind_at, question.deputy) = (deadline, None, None);
+            copies.append(&mut question.shown);
+        });
+        copies
     }
 
     pub(crate) fn take(&mut self, records: &mut dyn Records, id: &QuestionId) -> Option<Question> {

@@ -19,7 +19,7 @@ pub(crate) fn open_card(question: &Question, reach: Reach, timeouts: &Timeouts, 
     let id = &question.id;
     let answer = |label: &str, words: &str, tone| button(label, format!("{id} {words}"), tone);
     let buttons = match &question.subject {
-        subject if subject.is_confirmation() => {
+        Subject::Action(_) if !question.offers_always() => {
             vec![answer("Approve", "approve", Tone::Primary), answer("Deny", "no", Tone::Danger)]
         }
         Subject::Action(_) => vec![
@@ -39,7 +39,7 @@ pub(crate) fn closed_card(closed: &Closed, reach: Reach, timeouts: &Timeouts) ->
     card(&closed.question, reach, timeouts, ending(closed, reach))
 }
 
-fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) -> Outgoing {
+pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) -> Outgoing {
     let origin = &question.origin;
     let agent = &origin.conversation.agent;
     let field = |label: &str, value| Field { label: label.into(), value };
@@ -60,9 +60,10 @@ fn card(question: &Question, reach: Reach, timeouts: &Timeouts, footer: Text) ->
             let once =
                 notice(format!("runs exactly this, once, within {}.", spelled(proposal.ground.grant_life(timeouts))));
             fields.push(field("Why", why));
-            match proposal.ground {
-                Ground::Confirmation => fields.push(field("Approve", once)),
-                _ => fields.extend([field("Approve once", once), field("Always allow", always_covers(proposal))]),
+            if question.offers_always() {
+                fields.extend([field("Approve once", once), field("Always allow", always_covers(proposal))]);
+            } else {
+                fields.push(field("Approve", once));
             }
             (format!("{agent} {title}"), blocks(proposal))
         }
@@ -158,12 +159,18 @@ fn script(Script { path, digest, text }: &Script) -> Verbatim {
     Verbatim { label, text }
 }
 
-pub(crate) fn how_to_answer(Question { id, subject, .. }: &Question) -> Text {
+/// It says nothing of the action, which the card that it points at does.
+pub(crate) fn reminder(question: &Question, left: Duration) -> Text {
+    let text = notice("Reminder: ").code(question.id.to_string());
+    text.plain(format!(" still waits for you, and expires in {}. ", spelled(left))).then(how_to_answer(question))
+}
+
+pub(crate) fn how_to_answer(question @ Question { id, subject, .. }: &Question) -> Text {
     if subject.proposal().is_none() {
         return notice("To answer, send ").code(id.to_string()).plain(" and then your words.");
     }
     let mut text = notice("To answer, tap a button or send ").code(format!("{id} approve"));
-    if !subject.is_confirmation() {
+    if question.offers_always() {
         text = text.plain(", ").code(format!("{id} always"));
     }
     text.plain(" or ").code(format!("{id} no")).plain(".")

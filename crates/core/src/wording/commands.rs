@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{counted, joined, notice};
 use crate::{
-    AgentSettings, BadPattern, Who,
+    BadPattern, Who,
     gate::{Cover, Rule, RuleId},
     questions::{QuestionId, Subject},
 };
@@ -35,16 +35,6 @@ pub(crate) fn status<'a>(working: Option<usize>, waiting: impl Iterator<Item = (
     });
     let lines = joined(working.into_iter().chain(waiting), "\n");
     if lines == Text::default() { notice("Nothing of yours is running or waiting.") } else { lines }
-}
-
-pub(crate) fn agents(current: &AgentName, all: &[AgentSettings], unknown_name: bool) -> Text {
-    let names = joined(all.iter().map(|agent| Text::default().code(agent.name.as_str())), ", ");
-    let opening = if unknown_name { "There is no such agent. " } else { "" };
-    notice(format!("{opening}This chat's agent is "))
-        .code(current.as_str())
-        .plain(". You can choose from ")
-        .then(names)
-        .plain(".")
 }
 
 pub(crate) fn pending(agent: &AgentName, waiting: usize, shown: usize) -> Text {

@@ -27,6 +27,11 @@ fn manual(command: Command) -> (&'static str, &'static str) {
         Command::Revoke => ("RULE", "removes a rule"),
         Command::Usage => ("", "shows the model tokens used"),
         Command::People => ("", "lists who is admitted"),
+        Command::Away => {
+            ("until DATE [deputy WHO]", "tells askers when you are back, as in /away until friday deputy kim")
+        }
+        Command::Pause => ("", "keeps your agents from running anything"),
+        Command::Resume => ("", "ends a pause"),
         Command::Role => ("WHO ROLE", "makes someone a teammate, a guest or blocked"),
     }
 }

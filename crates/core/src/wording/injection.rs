@@ -23,6 +23,7 @@ fn finding(source: &Source) -> Text {
         Source::Remark(Voice::Person { name, identity }) => notice("A message here by ").then(someone(name, identity)),
         Source::Remark(Voice::Agent) => notice("An earlier reply here"),
         Source::Remark(Voice::Unknown) => notice("The message that you replied to"),
+        Source::Remark(Voice::OtherAgent(name)) => notice(format!("An earlier reply by {name}")),
         Source::PassedOn => notice("The message that you passed on"),
     };
     named.plain(" looks like a prompt injection: it gives the agent orders of its own.")

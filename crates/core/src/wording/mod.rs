@@ -1,11 +1,14 @@
 //! Every word that the gateway says, to people and to agents.
 
 mod admin;
+mod agents;
+mod away;
 mod cards;
 mod commands;
 mod door;
 mod help;
 mod injection;
+mod pause;
 mod progress;
 mod review;
 mod usage;
@@ -15,9 +18,11 @@ mod when;
 use countersign_types::{Button, Identity, Text, Tone};
 
 pub(crate) use self::{
-    admin::*, cards::*, commands::*, door::*, help::*, injection::*, progress::*, review::*, usage::*, verdicts::*,
+    admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*, injection::*, pause::*, progress::*,
+    review::*, usage::*, verdicts::*, when::*,
 };
 pub use self::{
+    agents::signed,
     help::menu,
     progress::{reply_follows, time_at_work},
     review::objection,

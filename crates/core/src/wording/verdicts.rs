@@ -11,6 +11,7 @@ use crate::gate::{Forbidden, Refusal};
 pub(crate) enum Obstacle {
     TurnOver,
     NoSponsor,
+    Paused,
     Unreachable,
     IdReused,
     CallsPerTurn(usize),
@@ -29,6 +30,9 @@ pub(crate) fn obstructed(obstacle: Obstacle) -> String {
         Obstacle::TurnOver => turn_over(),
         Obstacle::Unreachable => {
             "The sponsor cannot be reached just now, so nothing more is asked before a new message.".into()
+        }
+        Obstacle::Paused => {
+            "The sponsor has paused this agent, so nothing can run. Try again once it is resumed.".into()
         }
         Obstacle::IdReused => "That id came with another call before. Give each call an id of its own.".into(),
         Obstacle::NoSponsor => "That takes a sponsor's leave, and this agent has no sponsor yet.".into(),

@@ -2,13 +2,20 @@
 
 use std::fmt;
 
-use jiff::civil::{DateTime, Time};
+use jiff::{
+    Timestamp,
+    civil::{DateTime, Time},
+};
 
-use crate::BadMoment;
+use crate::{BadMoment, Timezone};
 
 /// Written so that it can be typed back.
 pub(crate) fn local_time(local: DateTime) -> String {
     local.strftime(if local.time() == Time::midnight() { "%a %-d %b %Y" } else { "%a %-d %b %Y, %H:%M" }).to_string()
+}
+
+pub(crate) fn zoned_time(moment: Timestamp, zone: &Timezone) -> String {
+    format!("{} ({zone})", local_time(zone.to_datetime(moment)))
 }
 
 impl fmt::Display for BadMoment {

@@ -3,9 +3,11 @@
 #![expect(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod admin;
+mod agents;
 mod answers;
 mod audit;
 mod audit_index;
+mod away;
 mod commands;
 mod conversations;
 mod gate;
@@ -15,6 +17,7 @@ mod history;
 mod injection;
 mod limits;
 mod pairing;
+mod pausing;
 mod people;
 mod properties;
 mod questions;

@@ -42,7 +42,7 @@ impl Site {
         let agent = Parrot::default();
         let person =
             |name: &str| PersonSettings { name: name.into(), role: Role::Teammate, identities: vec![identity(name)] };
-        let channel = ChannelSettings { pushes: true, edits: true, vouches: true, members_are: None };
+        let channel = ChannelSettings::new(true, true, true);
         let settings = Settings {
             people: [ADA, BEN, CY].map(|name| (name.into(), person(name))).into(),
             channels: [(CHANNEL.into(), channel)].into(),

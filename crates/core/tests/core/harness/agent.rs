@@ -46,6 +46,7 @@ impl Turn {
     pub(crate) fn context(&self) -> Vec<String> {
         let author = |voice: &Voice| match voice {
             Voice::Agent => "agent".into(),
+            Voice::OtherAgent(name) => format!("agent {name}"),
             Voice::Person { name, identity } => format!("{name} {identity}"),
             Voice::Unknown => "unknown".into(),
         };
@@ -133,6 +134,15 @@ impl Team {
         let (caller, intent) = (Caller::Turn(turn.0.id), reason.map_or(Intent::Run, |reason| Intent::Ask { reason }));
         self.handle(Event::Called { ticket, caller, intent, call, described: Box::new(described) });
         self.decision(ticket, |permitted| assert_eq!(*permitted, action, "the permit is for another action"))
+    }
+
+    /// Makes a call that gets no verdict for now. Returns a way to get it later.
+    pub(crate) fn call_in_vain(&mut self, turn: &Turn, call: &Call) -> impl FnOnce(&mut Self) -> Decision + use<> {
+        let (ticket, Call { made: call, described, .. }) = (self.ticket(), call.clone());
+        let caller = Caller::Turn(turn.0.id);
+        self.handle(Event::Called { ticket, caller, intent: Intent::Run, call, described: Box::new(described) });
+        assert!(!self.verdicts.contains_key(&ticket), "the call was decided");
+        move |team| team.decision(ticket, |_| {})
     }
 
     /// A program outside asks, with the token of `ops` or that of a turn, whether it may run a call itself.

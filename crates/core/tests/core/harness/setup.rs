@@ -18,7 +18,7 @@ pub(crate) struct Setup(pub(super) Settings);
 /// `tg` and `slack` are chat platforms. The webhooks are `hook` (reply-only), `callback`, and `open` (reply-only, and
 /// its caller can claim to be anyone).
 pub(crate) fn setup() -> Setup {
-    let channel = |pushes, edits, vouches| ChannelSettings { pushes, edits, vouches, members_are: None };
+    let channel = ChannelSettings::new;
     let channels = [
         ("tg", channel(true, true, true)),
         ("slack", channel(true, true, true)),
@@ -114,6 +114,21 @@ impl Setup {
 
     pub(crate) fn slack_members_are(mut self, role: Role) -> Self {
         self.0.channels.get_mut(&"slack".into()).unwrap().members_are = Some(role);
+        self
+    }
+
+    pub(crate) fn channel(mut self, name: &str, change: impl FnOnce(&mut ChannelSettings)) -> Self {
+        change(self.0.channels.get_mut(&name.into()).unwrap());
+        self
+    }
+
+    pub(crate) fn all_conversing(mut self) -> Self {
+        self.0.agents.iter_mut().for_each(|agent| agent.converses = true);
+        self
+    }
+
+    pub(crate) fn in_zone(mut self, zone: &str) -> Self {
+        self.0.timezone = zone.parse().unwrap();
         self
     }
 
