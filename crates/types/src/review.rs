@@ -48,6 +48,11 @@ impl Source {
     pub fn can_authorize(self) -> bool {
         matches!(self, Self::Sponsor | Self::Routine)
     }
+
+    /// In doubt nothing runs, so a "wait" counts however the sponsor sent it.
+    pub fn can_withdraw(self) -> bool {
+        matches!(self, Self::Sponsor | Self::SponsorInRoom | Self::Forwarded)
+    }
 }
 
 impl Statement {

@@ -32,7 +32,11 @@ impl Workspace {
     /// As it arrives rather than when its turn starts, so that second thoughts count at once.
     pub(super) fn witness_message(&self, step: &mut Step, heard: &Heard) {
         let (message, conversation) = (heard.message, heard.conversation());
-        let source = if message.provenance == Provenance::Own { Source::Sponsor } else { Source::Forwarded };
+        let source = match message.provenance {
+            Provenance::Own if message.addressed => Source::Sponsor,
+            Provenance::Own => Source::SponsorInRoom,
+            _ => Source::Forwarded,
+        };
         if let Some(Remark { voice, text }) = self.quotation_in(message) {
             self.witness(step, &conversation, || {
                 Testimony::with_links(self.source_of(&voice, &conversation), &text, "")

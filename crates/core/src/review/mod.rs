@@ -83,9 +83,8 @@ impl Objection {
 
 /// Whatever a model believes, a sponsor who has said nothing, or whose last word was to stop, has not asked.
 fn may_have_asked(conversation: &[Statement]) -> bool {
-    let stops = |said: &Statement| begins_with_stop_word(&said.text);
-    let decisive = |said: &&Statement| said.source.can_authorize() || said.source == Source::Forwarded && stops(said);
-    conversation.iter().rfind(decisive).is_some_and(|said| said.source == Source::Routine || !stops(said))
+    let withdraws = |said: &&Statement| said.source.can_withdraw() && begins_with_stop_word(&said.text);
+    conversation.iter().rev().take_while(|said| !withdraws(said)).any(|said| said.source.can_authorize())
 }
 
 /// What a review card says about why it is there.

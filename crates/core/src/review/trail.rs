@@ -37,7 +37,7 @@ struct Noted {
 impl Noted {
     fn key(&self, conversation: &Conversation) -> (Conversation, Lane, [u8; 8]) {
         let source = self.statement.source;
-        let is_request = source.can_authorize() || matches!(source, Source::Forwarded | Source::Task);
+        let is_request = source.can_authorize() || source.can_withdraw() || source == Source::Task;
         (conversation.clone(), if is_request { Lane::Requests } else { Lane::Work }, (!self.place).to_be_bytes())
     }
 }

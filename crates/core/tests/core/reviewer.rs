@@ -82,6 +82,16 @@ fn second_thoughts_during_the_review_withdraw_the_request_whatever_the_model_say
 }
 
 #[test]
+fn a_wait_said_to_the_room_withdraws_a_request_and_makes_none() {
+    let mut team = team();
+    let turn = team.turn_for(from(ADA, "push it").in_room(ROOM));
+    team.hear(from(ADA, "wait, Sam, you push").overheard_in(ROOM));
+    let review = team.call(&turn, &shell(PUSH)).goes_to_review();
+    assert!(!review.case.conversation.last().unwrap().source.can_authorize());
+    team.call(&turn, &shell(PUSH).after(&review, Ok(asked_for()))).waits();
+}
+
+#[test]
 fn a_model_cannot_say_that_a_silent_sponsor_asked() {
     let mut team = team();
     let review = team.check(None, &shell(PUSH), None).goes_to_review();
