@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use crate::{Allowances, DenyPattern, Role, Timezone};
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub people: BTreeMap<PersonId, PersonSettings>,
     pub channels: BTreeMap<ChannelName, ChannelSettings>,
@@ -45,14 +45,14 @@ impl Settings {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PersonSettings {
     pub name: String,
     pub role: Role,
     pub identities: Vec<Identity>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ChannelSettings {
     /// The bot can write first.
     pub pushes: bool,
@@ -72,7 +72,7 @@ impl ChannelSettings {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct AgentSettings {
     pub name: AgentName,
     /// With none, whoever pairs.
@@ -197,13 +197,27 @@ impl Default for Limits {
 
 /// Reads `90s`, `15 minutes` or `2H`. Capitals are lowered first, so that `15M` is not fifteen months.
 pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
-    let sane = |duration: &Duration| !duration.is_zero() && *duration <= days(36_500);
-    humantime::parse_duration(&text.to_lowercase()).ok().filter(sane)
+    humantime::parse_duration(&text.to_lowercase()).ok().filter(is_sane)
 }
 
-/// Reads a duration in a workspace's file.
+fn is_sane(duration: &Duration) -> bool {
+    !duration.is_zero() && *duration <= days(36_500)
+}
+
+/// Reads a duration in a workspace's file, or in the store's copy of the settings.
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    let text = String::deserialize(deserializer).ok();
-    text.and_then(|text| parse_duration(&text))
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Written {
+        Typed(String),
+        Stored(Duration),
+    }
+    let read = |written| match written {
+        Written::Typed(text) => parse_duration(&text),
+        Written::Stored(duration) => Some(duration).filter(is_sane),
+    };
+    Written::deserialize(deserializer)
+        .ok()
+        .and_then(read)
         .ok_or_else(|| D::Error::custom(r#"expected a duration above zero, such as "90s", "15m", "24h" or "7d""#))
 }

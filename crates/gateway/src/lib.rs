@@ -4,6 +4,8 @@
 //! sends it events, and carries out the orders that it releases once they are durable.
 
 mod admin;
+mod at_rest;
+pub mod export;
 mod extra;
 mod files;
 mod gate;

@@ -10,9 +10,10 @@ use axum::{Extension, Json, body::Body, http::StatusCode};
 use countersign_agent::Decision;
 use countersign_channel::http::{Refusal, read_body};
 use countersign_types::ToolCall;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use utoipa::ToSchema;
 
 use crate::admitted::Admitted;
 
@@ -21,13 +22,24 @@ const LONGEST_WAIT: Duration = Duration::from_mins(5);
 const MOST_WAITS: usize = 256;
 const ID_BYTES: usize = 256;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, expecting = "an object")]
 struct Check {
     tool: String,
+    #[schema(value_type = Object)]
     args: Map<String, Value>,
+    /// Asking again with the same id gives the same decision, and spends nothing.
     id: Option<String>,
+    /// How many seconds to wait for the sponsor, up to 300.
     wait_s: Option<f64>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(tag = "decision", rename_all = "lowercase")]
+pub(crate) enum Checked {
+    Allow,
+    Wait { reason: String },
+    Refuse { reason: String },
 }
 
 /// Each workspace's room for requests that are held open.
@@ -46,20 +58,29 @@ impl Waits {
     }
 }
 
+/// Whether an outside agent may run a call itself. Asking again with the same call follows the same question.
+#[utoipa::path(
+    post,
+    path = "/w/{workspace}/v1/check",
+    tag = "agents",
+    security(("agent_token" = [])),
+    request_body = Check,
+    responses((status = OK, body = Checked))
+)]
 pub(crate) async fn decide(
     Admitted { workspace, gate, body_limit }: Admitted,
     Extension(waits): Extension<Arc<Waits>>,
     body: Body,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Checked>, Refusal> {
     let (call, id, wait) = read(&read_body(body, body_limit).await?).map_err(|problem| {
         let shape = r#"{"tool": "shell", "args": {"command": "df -h"}}, and if wanted an "id" and a "wait_s""#;
         Refusal::new(StatusCode::BAD_REQUEST, format!("{problem}; send JSON such as {shape}"))
     })?;
     let _place = (!wait.is_zero()).then(|| waits.join(&workspace)).transpose()?;
     Ok(Json(match gate.check(call, id, wait).await {
-        Decision::Allow => json!({ "decision": "allow" }),
-        Decision::Wait(reason) => json!({ "decision": "wait", "reason": reason }),
-        Decision::Refuse(reason) => json!({ "decision": "refuse", "reason": reason }),
+        Decision::Allow => Checked::Allow,
+        Decision::Wait(reason) => Checked::Wait { reason },
+        Decision::Refuse(reason) => Checked::Refuse { reason },
     }))
 }
 

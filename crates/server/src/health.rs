@@ -12,11 +12,30 @@ use serde_json::{Value, json};
 
 use crate::{Server, Standing};
 
+/// Answers while the process is alive.
+#[utoipa::path(
+    get,
+    path = "/healthz",
+    tag = "health",
+    responses((status = OK, body = Object, example = json!({"alive": true})))
+)]
 pub(crate) async fn alive() -> Json<Value> {
     Json(json!({ "alive": true }))
 }
 
+/// Whether every workspace is serving. With the admin token it adds each one's state, and its channels'.
+///
 /// A broken channel does not make the gateway unready, since the others go on serving.
+#[utoipa::path(
+    get,
+    path = "/readyz",
+    tag = "health",
+    security((), ("admin_token" = [])),
+    responses(
+        (status = OK, body = Object, example = json!({"ready": true})),
+        (status = SERVICE_UNAVAILABLE, body = Object, example = json!({"ready": false}))
+    )
+)]
 pub(crate) async fn ready(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,

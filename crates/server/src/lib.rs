@@ -1,11 +1,12 @@
 //! The gateway's HTTP routes. None trusts a caller for being on loopback, since a command can reach that too.
 
+mod admin;
 mod admitted;
-mod audit;
 mod check;
 mod connections;
 mod health;
 mod mcp;
+mod openapi;
 mod workspaces;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use countersign_types::ChannelName;
 use secrecy::SecretString;
 
 pub use crate::{
+    admin::answer_directly,
     connections::Connections,
     mcp::introduction,
     workspaces::{Standing, Workspaces},
@@ -47,8 +49,8 @@ impl Server {
             .route("/w/{workspace}/hooks/{channel}", post(hook))
             .route("/w/{workspace}/mcp", any(mcp::serve))
             .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
-            .route("/w/{workspace}/v1/audit", get(audit::list))
-            .route("/w/{workspace}/v1/audit/verify", get(audit::verify))
+            .route("/openapi.json", get(openapi::serve))
+            .merge(admin::routes(Arc::clone(&self)))
             .fallback(async || not_found("route"))
             .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, WRONG_METHOD))
             .with_state(self)
@@ -63,6 +65,24 @@ fn not_found(what: &str) -> Refusal {
     Refusal::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
 }
 
+/// Takes a message for a webhook channel. Telegram and Slack post their own payloads here too, with their own proofs.
+#[utoipa::path(
+    post,
+    path = "/w/{workspace}/hooks/{channel}",
+    tag = "channels",
+    security(("channel_secret" = [])),
+    request_body(
+        content = Object,
+        description = "`id` makes a retry safe, `chat` names a room, and with no `text` it only collects what is held.",
+        example = json!({"id": "m-17", "from": {"id": "priya", "name": "Priya"}, "text": "run df -h"})
+    ),
+    responses((
+        status = OK,
+        description = "What was held for the sender, and then the turn's messages.",
+        body = Object,
+        example = json!({"messages": [{"id": "1", "text": "…", "buttons": [{"label": "Deny", "text": "#k7mq no"}]}]})
+    ))
+)]
 async fn hook(
     State(server): State<Arc<Server>>,
     Path((workspace, channel)): Path<(String, ChannelName)>,

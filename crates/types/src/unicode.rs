@@ -40,6 +40,20 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// `text` with each hidden character written as JSON would escape it, so that it can do nothing to a terminal. JSON stays
+/// the same JSON.
+pub fn escape_hidden(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) {
+            shown.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 /// A name as it may be shown.
 pub fn display_name(name: &str) -> String {
     one_line(name, NAME_LIMIT)

@@ -26,7 +26,7 @@ use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 use countersign_types::{AgentName, Digest};
 use jiff::Timestamp;
 use rand::{SeedableRng, rngs::StdRng};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub use self::view::View;
 use crate::{
@@ -52,7 +52,7 @@ use crate::{
 /// The version of everything in the tables.
 const FORMAT: u32 = 1;
 const STORED_FORMAT: Table<(), u32> = Table::new(Name::Format);
-const CONFIGURATION: Table<(), Digest> = Table::new(Name::Configuration);
+const SETTINGS: Table<(), Value> = Table::new(Name::Configuration);
 
 const FIRST_PRUNING: Duration = Duration::from_mins(1);
 const PRUNING_INTERVAL: Duration = Duration::from_hours(1);
@@ -85,20 +85,16 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Loads a workspace, and takes up whatever was under way. `seed` must be secret: pairing codes come from it.
-    pub fn open(
-        settings: Arc<Settings>,
-        seed: [u8; 32],
-        now: Timestamp,
-        records: &mut dyn Records,
-    ) -> Result<(Self, Vec<Order>), NewerStore> {
-        if let Some(newer) = STORED_FORMAT.get(records, &()).filter(|&format| format > FORMAT) {
-            return Err(NewerStore(newer));
-        }
-        // Written every time, so that the first commit shows whether the store can be written at all.
-        STORED_FORMAT.put(records, &(), &FORMAT);
-        let mut step = Step::new(now, records);
-        let mut workspace = Self {
+    /// Loads a workspace under the settings that it last ran with, and takes nothing up. It is for views and acts while
+    /// no gateway runs. There is none if no gateway ever has.
+    pub fn at_rest(seed: [u8; 32], now: Timestamp, records: &mut dyn Records) -> Result<Option<Self>, NewerStore> {
+        check_format(records)?;
+        let settings = SETTINGS.get(records, &()).and_then(|stored| serde_json::from_value(stored).ok());
+        Ok(settings.map(|settings| Self::load(settings, seed, &mut Step::new(now, records))))
+    }
+
+    fn load(settings: Arc<Settings>, seed: [u8; 32], step: &mut Step) -> Self {
+        Self {
             rng: StdRng::from_seed(seed),
             people: People::load(step.records, Arc::clone(&settings)),
             codes: Codes::default(),
@@ -114,10 +110,25 @@ impl Workspace {
             noes: Noes::load(step.records),
             suspects: Suspects::load(step.records),
             unfit_reviewers: HashSet::new(),
-            post: Post::resume(&mut step, Arc::clone(&settings)),
+            post: Post::load(step.records, Arc::clone(&settings)),
             prune_at: step.after(FIRST_PRUNING),
             settings,
-        };
+        }
+    }
+
+    /// Loads a workspace, and takes up whatever was under way. `seed` must be secret: pairing codes come from it.
+    pub fn open(
+        settings: Arc<Settings>,
+        seed: [u8; 32],
+        now: Timestamp,
+        records: &mut dyn Records,
+    ) -> Result<(Self, Vec<Order>), NewerStore> {
+        check_format(records)?;
+        // Written every time, so that the first commit shows whether the store can be written at all.
+        STORED_FORMAT.put(records, &(), &FORMAT);
+        let mut step = Step::new(now, records);
+        let mut workspace = Self::load(settings, seed, &mut step);
+        workspace.post.resume(&mut step);
         workspace.record_configuration(&mut step);
         workspace.offer_pairing(&mut step);
         workspace.recover_turns(&mut step);
@@ -234,9 +245,10 @@ impl Workspace {
     }
 
     fn record_configuration(&self, step: &mut Step) {
-        let digest = Digest::of_json(json!(self.settings));
-        if CONFIGURATION.get(step.records, &()) != Some(digest) {
-            CONFIGURATION.put(step.records, &(), &digest);
+        let settings = json!(self.settings);
+        if SETTINGS.get(step.records, &()).as_ref() != Some(&settings) {
+            SETTINGS.put(step.records, &(), &settings);
+            let digest = Digest::of_json(settings);
             Entry { detail: Some(&digest.to_string()), ..Entry::new(Kind::Configured) }.record(step);
         }
     }
@@ -246,6 +258,10 @@ impl Workspace {
         sponsor.reports.chat = self.post.moves.first(sponsor.reports.chat);
         Some(sponsor)
     }
+}
+
+fn check_format(records: &mut dyn Records) -> Result<(), NewerStore> {
+    STORED_FORMAT.get(records, &()).filter(|&format| format > FORMAT).map_or(Ok(()), |newer| Err(NewerStore(newer)))
 }
 
 impl fmt::Debug for Workspace {

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Pattern, Who, pattern::Stem};
 
 #[derive(Debug, Clone, Default, Serialize)]
+#[serde(transparent)]
 pub struct Allowances {
     rules: Vec<(Who, Pattern)>,
     #[serde(skip)]
@@ -42,5 +43,11 @@ impl FromIterator<(Who, Pattern)> for Allowances {
         let mut allowances = Self::default();
         allowances.extend(rules);
         allowances
+    }
+}
+
+impl<'de> Deserialize<'de> for Allowances {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from_iter)
     }
 }

@@ -133,7 +133,7 @@ impl Pattern {
 
 /// Matches a command that starts this way, by whatever path its program is called and whatever options come between.
 /// Here a `*` may also stand inside a word.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DenyPattern(Words);
 
 impl FromStr for DenyPattern {

@@ -134,19 +134,20 @@ pub(crate) struct Post {
 }
 
 impl Post {
-    /// Loads what was still owed, and sends it on its way again.
-    pub(crate) fn resume(step: &mut Step, settings: Arc<Settings>) -> Self {
-        let (outbox, handovers) = (Live::load(step.records), Live::load(step.records));
-        let mut post =
-            Self { settings, outbox, handovers, exchanges: Exchanges::default(), moves: Moves::load(step.records) };
-        for envelope in post.outbox.all().cloned().collect::<Vec<_>>() {
-            post.outbox.take(step.records, &envelope.id);
-            post.route(step, envelope);
+    pub(crate) fn load(records: &mut dyn Records, settings: Arc<Settings>) -> Self {
+        let (outbox, handovers) = (Live::load(records), Live::load(records));
+        Self { settings, outbox, handovers, exchanges: Exchanges::default(), moves: Moves::load(records) }
+    }
+
+    /// Sends what was still owed on its way again.
+    pub(crate) fn resume(&mut self, step: &mut Step) {
+        for envelope in self.outbox.all().cloned().collect::<Vec<_>>() {
+            self.outbox.take(step.records, &envelope.id);
+            self.route(step, envelope);
         }
-        for ticket in post.handovers.all().map(Row::id).collect::<Vec<_>>() {
-            post.end_request(step, Ticket(ticket), false);
+        for ticket in self.handovers.all().map(Row::id).collect::<Vec<_>>() {
+            self.end_request(step, Ticket(ticket), false);
         }
-        post
     }
 
     /// Returns `false` if too much is already held for that person.

@@ -36,6 +36,8 @@ pub enum Fault {
     Newer(#[from] NewerStore),
     #[error("the store cannot be read: {0}")]
     Damaged(String),
+    #[error("this release has never served it: start the gateway first")]
+    NeverServed,
     #[error("the data folder cannot be prepared: {0}")]
     Folders(io::Error),
     #[error("a commit has been stuck for over a minute")]

@@ -54,6 +54,7 @@ impl Team {
     pub(super) fn start(setup: Setup) -> Self {
         let (mut store, now) = (Store::default(), "2030-01-07T09:00:00Z".parse().unwrap());
         let (workspace, orders) = Workspace::open(Arc::new(setup.0.clone()), [0; 32], now, &mut store).unwrap();
+        assert!(Workspace::at_rest([0; 32], now, &mut store).unwrap().is_some(), "the settings cannot be read back");
         let mut team = Self {
             setup,
             workspace,
