@@ -36,6 +36,7 @@ macro_rules! on {
 }
 
 mod acp;
+mod admin;
 mod approvals;
 mod apps;
 mod audit;

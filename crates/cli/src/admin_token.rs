@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use tempfile::NamedTempFile;
 
 use crate::say;
@@ -16,9 +16,13 @@ pub(crate) const VARIABLE: &str = "COUNTERSIGN_ADMIN_TOKEN";
 
 const FILE: &str = "admin-token";
 
-/// Whether this is the admin's token, as far as there is one yet.
+/// The admin's token, as far as there is one yet.
+pub(crate) fn find(data_dir: &Path) -> Option<SecretString> {
+    Some(env::var(VARIABLE).or_else(|_| fs::read_to_string(data_dir.join(FILE))).ok()?.trim().into())
+}
+
 pub(crate) fn is(token: &str, data_dir: &Path) -> bool {
-    env::var(VARIABLE).or_else(|_| fs::read_to_string(data_dir.join(FILE))).is_ok_and(|admins| admins.trim() == token)
+    find(data_dir).is_some_and(|admins| admins.expose_secret() == token)
 }
 
 pub(crate) fn random_secret() -> String {

@@ -1,5 +1,6 @@
 //! The `countersign` program: configuration, wiring and subcommands.
 
+mod admin;
 mod admin_token;
 mod check;
 mod config;
@@ -13,11 +14,12 @@ mod remote;
 mod review;
 mod serve;
 mod stores;
+mod whereabouts;
 mod workspace;
 
 use std::{env, io::Write, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A chat gateway that lets a team share AI agents safely.
 #[derive(Parser)]
@@ -36,6 +38,10 @@ enum Command {
     /// Judge the model that reviews actions
     #[command(subcommand)]
     Review(review::Command),
+    #[command(flatten)]
+    Admin(Box<admin::Command>),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Put a terminal agent's tool call to the gate, as that agent's hook
     Hook(hook::Options),
     /// Serve an agent's tools over standard input and output, as an MCP server
@@ -53,6 +59,8 @@ fn main() -> ExitCode {
         Command::Serve(options) => serve::run(&options),
         Command::Check(options) => check::run(&options),
         Command::Review(command) => review::run(&command),
+        Command::Admin(command) => admin::run(*command),
+        Command::Completions { shell } => complete(shell),
         Command::Hook(options) => return hook::run(&options),
         Command::Mcp(options) => mcp::run(&options),
     };
@@ -60,6 +68,13 @@ fn main() -> ExitCode {
         eprintln!("error: {error:#}");
     }
     if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "countersign", &mut script);
+    say(String::from_utf8(script)?.trim_end());
+    Ok(())
 }
 
 /// Prints for the admin. Unlike `println!`, it carries on if nobody is reading any more.

@@ -20,6 +20,7 @@ use crate::{
     demo::Demo,
     logging, public_url, say,
     stores::Stores,
+    whereabouts,
     workspace::{self, Host},
 };
 
@@ -97,6 +98,8 @@ async fn serve(
         gateways.push((name, gateway));
     }
     let server = Arc::new(Server { workspaces, admin_token, public_url });
+    let _note = whereabouts::announce(&options.config.data_dir()?, &public_url::local(address))
+        .inspect_err(|error| tracing::warn!(%error, "the admin's commands will need --url: no address could be left"));
     say(format_args!("Countersign is listening on http://{address}"));
     if let Some(demo) = demo {
         say(demo.instructions(address));

@@ -66,6 +66,11 @@ impl Options {
         Ok(countersign_tools::resolve(&std::path::absolute(chosen)?))
     }
 
+    /// The workspace that `--config` names, if it names just one.
+    pub(crate) fn workspace(&self) -> Option<&str> {
+        self.config.as_ref().filter(|path| !path.is_dir())?.file_stem()?.to_str()
+    }
+
     /// Empty if there is no file, and no platform's variable is set.
     pub(crate) fn sources(&self) -> anyhow::Result<Vec<Source>> {
         let Some(path) = &self.config else { return Ok(from_environment(&self.agent).into_iter().collect()) };

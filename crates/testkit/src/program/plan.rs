@@ -135,6 +135,13 @@ impl Plan {
         Program::listen(self).await
     }
 
+    /// Runs the program to its end with just these arguments, and so with no `--config`.
+    pub async fn run_with(&self, arguments: &[&str]) -> Ended {
+        let mut command = Command::new(&self.binary);
+        command.args(arguments).current_dir(self.folder.path()).env_clear().envs(&self.variables);
+        Process::spawn(command).ended().await
+    }
+
     /// Runs a subcommand to its end: `check`, or a `serve` that must refuse to start.
     pub async fn run(&self, subcommand: &str) -> Ended {
         self.spawn(subcommand).ended().await

@@ -1,0 +1,121 @@
+//! Calls to one workspace's admin routes: over HTTP, or in this process.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use axum::{
+    body::{Body, Bytes, to_bytes},
+    http::{Method, Request},
+};
+use countersign_channel::http;
+use countersign_gateway::Admin;
+use countersign_types::unicode::escape_hidden;
+use reqwest::{Client, redirect::Policy};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use url::Url;
+
+const TIMEOUT: Duration = Duration::from_mins(2);
+/// Room for a page of the largest actions.
+const RESPONSE_BYTES: u64 = 256 << 20;
+
+pub(super) struct Http {
+    origin: String,
+    token: SecretString,
+    client: Client,
+}
+
+impl Http {
+    /// The token for a gateway on this machine goes through no proxy.
+    pub(super) fn new(origin: String, token: SecretString, is_local: bool) -> anyhow::Result<Self> {
+        let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none());
+        Ok(Self { origin, token, client: if is_local { client.no_proxy() } else { client }.build()? })
+    }
+
+    pub(super) async fn readiness<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
+        understood(&self.send(Method::GET, "/readyz", String::new()).await?)
+    }
+
+    async fn send(&self, method: Method, path: &str, body: String) -> anyhow::Result<Bytes> {
+        let Self { origin, token, client } = self;
+        let request = client.request(method, format!("{origin}{path}")).bearer_auth(token.expose_secret());
+        let response = request.body(body).send().await;
+        let response =
+            response.map_err(|error| anyhow!("the gateway at {origin} did not answer: {}", http::cause(&error)))?;
+        if response.status() == reqwest::StatusCode::UNAUTHORIZED {
+            bail!("the gateway at {origin} has another admin token: set {} to it", crate::admin_token::VARIABLE);
+        }
+        Ok(http::read_response(response, RESPONSE_BYTES).await?)
+    }
+}
+
+enum Way {
+    Http(Http),
+    Direct(Admin),
+}
+
+pub(super) struct Link {
+    way: Way,
+    workspace: String,
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    error: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Done {
+    pub(super) done: String,
+}
+
+impl Link {
+    pub(super) fn over_http(gateway: Http, workspace: String) -> Self {
+        Self { way: Way::Http(gateway), workspace }
+    }
+
+    pub(super) fn direct(admin: Admin, workspace: String) -> Self {
+        Self { way: Way::Direct(admin), workspace }
+    }
+
+    pub(super) async fn get<T: DeserializeOwned>(&self, route: &str, query: impl Serialize) -> anyhow::Result<T> {
+        let path = format!("{}?{}", self.path(&[route])?, serde_urlencoded::to_string(query)?);
+        self.call(Method::GET, &path, String::new()).await
+    }
+
+    pub(super) async fn put(&self, route: &[&str], body: Value) -> anyhow::Result<Done> {
+        self.call(Method::PUT, &self.path(route)?, body.to_string()).await
+    }
+
+    pub(super) async fn delete(&self, route: &[&str]) -> anyhow::Result<Done> {
+        self.call(Method::DELETE, &self.path(route)?, String::new()).await
+    }
+
+    /// Each part is escaped, since an identity can hold anything.
+    fn path(&self, route: &[&str]) -> anyhow::Result<String> {
+        let mut url = Url::parse("http://gateway/w")?;
+        let parts = [self.workspace.as_str(), "v1"].into_iter().chain(route.iter().copied());
+        url.path_segments_mut().ok().context("an address has a path")?.extend(parts);
+        Ok(url.path().into())
+    }
+
+    async fn call<T: DeserializeOwned>(&self, method: Method, path: &str, body: String) -> anyhow::Result<T> {
+        understood(&match &self.way {
+            Way::Http(gateway) => gateway.send(method, path, body).await?,
+            Way::Direct(admin) => {
+                let request = Request::builder().method(method).uri(path).body(Body::from(body))?;
+                to_bytes(countersign_server::answer_directly(admin.clone(), request).await.into_body(), usize::MAX)
+                    .await?
+            }
+        })
+    }
+}
+
+/// No answer but a refusal has an `error`, and `/readyz` tells of the workspaces whatever its status.
+fn understood<T: DeserializeOwned>(answer: &[u8]) -> anyhow::Result<T> {
+    serde_json::from_slice(answer).map_err(|_| match serde_json::from_slice(answer) {
+        Ok(Refusal { error }) => anyhow!(escape_hidden(&error)),
+        Err(_) => anyhow!("the answer makes no sense: check the address, and that the gateway is of this release"),
+    })
+}

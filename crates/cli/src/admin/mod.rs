@@ -1,0 +1,42 @@
+//! The admin's commands. Each is a client of the admin's routes, whether or not a gateway is running.
+
+mod audit;
+mod link;
+mod pending;
+mod people;
+mod rules;
+mod screen;
+mod target;
+
+use clap::{Args, Subcommand};
+
+use self::target::Target;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// List people, give them roles, or set the sponsor
+    People(Aimed<people::Options>),
+    /// List what is always allowed, or revoke a rule
+    Rules(Aimed<rules::Options>),
+    /// List the questions that wait for a sponsor, or show one
+    Pending(Aimed<pending::Options>),
+    /// Read, export or verify the audit log
+    Audit(Aimed<audit::Options>),
+}
+
+#[derive(Args)]
+pub(crate) struct Aimed<T: Args> {
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    options: T,
+}
+
+pub(crate) fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::People(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+        Command::Rules(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+        Command::Pending(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+        Command::Audit(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+    }
+}

@@ -1,0 +1,74 @@
+//! Which workspace a command is for, and how it is reached.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, bail, ensure};
+use countersign_gateway::Admin;
+use serde::Deserialize;
+
+use super::{
+    link::{Http, Link},
+    screen::Screen,
+};
+use crate::{admin_token, config, public_url, remote::block_on, stores::Stores, whereabouts};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(mut_args = |flag| {
+    let is_about_a_model = flag.get_long().is_some_and(|name| name.contains("model"));
+    flag.global(true).hide(is_about_a_model).help_heading("Workspace")
+})]
+pub(super) struct Target {
+    /// The workspace [default: the only one, or the one that --config names]
+    #[arg(long, short, env = "COUNTERSIGN_WORKSPACE", value_name = "NAME")]
+    workspace: Option<String>,
+    /// A gateway's address [default: the one that is running on the data folder, if any is]
+    #[arg(long, env = "COUNTERSIGN_ADMIN_URL", value_parser = public_url::parse)]
+    url: Option<String>,
+    #[command(flatten)]
+    config: config::Options,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Deserialize)]
+struct Readiness {
+    workspaces: BTreeMap<String, serde_json::Value>,
+}
+
+impl Target {
+    pub(super) fn run(&self, work: impl AsyncFnOnce(&Link, Screen) -> anyhow::Result<()> + Send) -> anyhow::Result<()> {
+        let (data_dir, screen) = (self.config.data_dir()?, Screen { json: self.json });
+        if let Some(origin) = self.url.clone().or_else(|| whereabouts::find(&data_dir)) {
+            let token = admin_token::find(&data_dir);
+            let token = token.with_context(|| format!("set {} to the gateway's admin token", admin_token::VARIABLE))?;
+            return block_on(async {
+                let gateway = Http::new(origin, token, self.url.is_none())?;
+                let Readiness { workspaces } = gateway.readiness().await?;
+                let workspace = self.choose(workspaces.into_keys().collect(), "the gateway")?;
+                work(&Link::over_http(gateway, workspace), screen).await
+            });
+        }
+        let stores = Stores::new(&self.config)?;
+        let workspace = self.choose(stores.names(), &format!("the data folder {}", data_dir.display()))?;
+        let unusable = || format!("the workspace {workspace} cannot be opened");
+        let store = stores.open(&workspace).with_context(unusable)?;
+        let directly = |admin| block_on(work(&Link::direct(admin, workspace.clone()), screen));
+        Admin::at_rest(store, directly).with_context(unusable)?
+    }
+
+    fn choose(&self, mut names: Vec<String>, place: &str) -> anyhow::Result<String> {
+        names.sort();
+        let all = names.join(", ");
+        match (self.workspace.as_deref().or(self.config.workspace()), names.as_slice()) {
+            (_, []) => bail!("{place} has no workspace: run `countersign serve` first, or give --data-dir or --url"),
+            (None, [only]) => Ok(only.clone()),
+            (None, _) => bail!("{place} has several workspaces ({all}): choose one with --workspace"),
+            (Some(wanted), names) => {
+                ensure!(names.iter().any(|name| name == wanted), "{place} has no workspace {wanted:?}, only {all}");
+                Ok(wanted.into())
+            }
+        }
+    }
+}
