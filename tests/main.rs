@@ -37,9 +37,11 @@ macro_rules! on {
 
 mod acp;
 mod admin;
+mod agents;
 mod approvals;
 mod apps;
 mod audit;
+mod away;
 mod callbacks;
 mod durability;
 mod files;

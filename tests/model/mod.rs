@@ -16,6 +16,7 @@ macro_rules! on_every_api {
 }
 
 mod attachments;
+mod creating;
 mod failures;
 mod history;
 mod injection;

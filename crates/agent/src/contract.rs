@@ -18,6 +18,8 @@ pub trait Agent: fmt::Debug + Send + Sync {
 #[derive(Debug)]
 pub struct Turn {
     pub agent: AgentName,
+    /// What the sponsor told an agent that was created from chat. Empty for any other.
+    pub instructions: String,
     /// The same for every turn of one conversation, and for no other.
     pub conversation: Digest,
     pub chat: Chat,

@@ -30,6 +30,11 @@ pub fn briefing(turn: &Turn) -> String {
     )
 }
 
+/// Nothing, if there are none.
+pub(crate) fn instructions(text: &str) -> Option<String> {
+    (!text.trim().is_empty()).then(|| quoted("Follow these instructions, which are your sponsor's", text))
+}
+
 /// What is new in this turn: the speaker's messages or a question's outcome, and their files.
 pub fn news(turn: &Turn) -> String {
     let speaker = named(&turn.speaker.name, &turn.speaker.identity);

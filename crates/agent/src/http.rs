@@ -90,6 +90,9 @@ impl Http {
             files.push(file(path).await?);
         }
         let speaker = &turn.speaker;
+        let system = framing::instructions(&turn.instructions)
+            .iter()
+            .fold(framing::briefing(turn), |all, more| all + "\n" + more);
         let mut request = self.client.post(url.clone()).json(&json!({
             "api": { "url": api_url, "token": token },
             "agent": turn.agent,
@@ -99,7 +102,7 @@ impl Http {
             "prompts": turn.prompts.iter().map(prompt).collect::<Value>(),
             "context": turn.context.iter().map(remark).collect::<Value>(),
             "files": files,
-            "for_model": { "system": framing::briefing(turn), "user": framing::context(turn) + &framing::news(turn) },
+            "for_model": { "system": system, "user": framing::context(turn) + &framing::news(turn) },
         }));
         if let Some(secret) = secret {
             request = request.bearer_auth(secret.expose_secret());

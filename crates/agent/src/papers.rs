@@ -24,10 +24,11 @@ pub struct Papers {
 impl Papers {
     pub(crate) fn briefing(&self, turn: &Turn) -> String {
         let mut parts = vec![framing::briefing(turn)];
-        let instructions = self.read(&self.instructions);
-        if !instructions.trim().is_empty() {
-            parts.push(framing::quoted("Follow these instructions, which are your sponsor's", &instructions));
-        }
+        parts.extend(
+            [&turn.instructions, &self.read(&self.instructions)]
+                .into_iter()
+                .filter_map(|text| framing::instructions(text)),
+        );
         if let Some(path) = self.notes.as_ref().filter(|_| turn.speaker.clearance.notes) {
             let introduction = format!(
                 "You keep private notes for your sponsor in the file {}, and see them only in this chat. When you \

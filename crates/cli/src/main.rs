@@ -4,6 +4,7 @@ mod admin;
 mod admin_token;
 mod check;
 mod config;
+mod crews;
 mod demo;
 mod hook;
 mod logging;

@@ -2,15 +2,10 @@
 
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
-use anyhow::Context;
-use countersign_gateway::{Blueprint, Crew, Gateway, OpenStore, Secrets};
-use countersign_tools::{SandboxChoice, Toolbox};
-use toml::Spanned;
+use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
+use countersign_tools::SandboxChoice;
 
-use crate::{
-    config::{Surroundings, WorkspaceConfig},
-    public_url, say,
-};
+use crate::{config::WorkspaceConfig, crews::Yard, public_url, say};
 
 /// What the process gives each of its workspaces.
 pub(crate) struct Host {
@@ -23,30 +18,17 @@ pub(crate) struct Host {
 pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: OpenStore) -> anyhow::Result<Gateway> {
     let &Host { address, sandbox, ref secrets } = host;
     let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
-    let limits = countersign_tools::Limits {
+    let tool_limits = countersign_tools::Limits {
         command_time: settings.timeouts.command,
         output_bytes: settings.limits.output.as_u64(),
         action_bytes: settings.limits.action.as_u64(),
         file_bytes: settings.limits.attachment.as_u64(),
     };
-    let workspace_url = &format!("{}/w/{name}", public_url::local(address));
-    let mut crews = HashMap::new();
-    for config in agents {
-        let grounds = &config.grounds;
-        let toolbox = Toolbox::new(grounds.clone(), sandbox.unwrap_or(config.sandbox), limits);
-        let toolbox = toolbox.with_context(|| format!("the folder {} cannot be prepared", grounds.folder.display()))?;
-        let agent = (config.build)(Surroundings {
-            toolbox: &toolbox,
-            grounds,
-            secrets,
-            limits: &settings.limits,
-            workspace_url,
-        })?;
-        crews.insert(
-            config.name,
-            Crew { agent, toolbox, reviewer: config.reviewer, token: config.token.map(Spanned::into_inner) },
-        );
-    }
+    let workspace_url = format!("{}/w/{name}", public_url::local(address));
+    let yard =
+        Arc::new(Yard { sandbox, secrets: Arc::clone(secrets), limits: settings.limits, tool_limits, workspace_url });
+    let crews = agents.into_iter().map(|config| Ok((config.name.clone(), yard.crew(config)?)));
+    let crews: HashMap<_, _> = crews.collect::<anyhow::Result<_>>()?;
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
 
     let workspace = name.clone();

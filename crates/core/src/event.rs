@@ -8,7 +8,7 @@ use countersign_types::{
 };
 use serde_json::value::RawValue;
 
-use crate::{Conversation, OwnCall, Referral, Testimony, TurnId, conversations::Origin};
+use crate::{Conversation, CreatedAgent, OwnCall, Referral, Testimony, TurnId, conversations::Origin};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -140,6 +140,8 @@ pub enum Order {
     Closed(Conversation),
     /// The error names a limit that the request met.
     Respond(Ticket, Result<Vec<Parcel>, String>),
+    /// These are now all the agents that were created from chat.
+    Muster(Vec<CreatedAgent>),
     /// Tell the admin the code that makes its sender the sponsor.
     ShowPairingCode(String),
 }
@@ -153,6 +155,7 @@ impl Order {
             | Self::Respond(..)
             | Self::Done(..)
             | Self::Abandon(_)
+            | Self::Muster(_)
             | Self::Verdict(_, Verdict::Allow) => true,
             Self::Verdict(_, Verdict::Run(permit)) => !permit.repeatable,
             Self::Verdict(..) | Self::Closed(_) | Self::CancelTurn(_) | Self::ShowPairingCode(_) => false,

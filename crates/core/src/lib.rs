@@ -23,6 +23,7 @@ mod post;
 mod questions;
 mod review;
 mod rooms;
+mod roster;
 mod routing;
 mod settings;
 mod step;
@@ -37,9 +38,10 @@ pub use event::{Caller, Event, Intent, Order, Permit, Receipt, Ticket, TurnEnd, 
 pub use flow::{NewerStore, Workspace};
 pub use gate::{Allowances, BadPattern, DenyPattern, Pattern, Who};
 pub use marks::marks;
-pub use own_call::OwnCall;
+pub use own_call::{AgentDraft, OwnCall};
 pub use people::Role;
 pub use review::{Objection, Referral, Testimony};
+pub use roster::CreatedAgent;
 pub use settings::{
     AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
 };

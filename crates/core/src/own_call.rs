@@ -9,7 +9,24 @@ use serde_json::{Value, json};
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum OwnCall {
     /// `to` is a person's identity or, written the same way, a room.
-    SendMessage { to: Identity, text: String },
+    SendMessage {
+        to: Identity,
+        text: String,
+    },
+    CreateAgent(AgentDraft),
+    ChangeAgent(AgentDraft),
+    RemoveAgent {
+        name: String,
+    },
+}
+
+/// What is left out stays as it is or, for a new agent, is blank instructions and all of its creator's tools.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentDraft {
+    pub(crate) name: String,
+    pub(crate) instructions: Option<String>,
+    pub(crate) tools: Option<Vec<String>>,
 }
 
 impl OwnCall {

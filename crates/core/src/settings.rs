@@ -175,6 +175,7 @@ pub struct Limits {
     pub held_messages: usize,
     pub calls_per_turn: usize,
     pub running_commands: usize,
+    pub created_agents: usize,
 }
 
 impl Default for Limits {
@@ -191,6 +192,7 @@ impl Default for Limits {
             held_messages: 1000,
             calls_per_turn: 100,
             running_commands: 64,
+            created_agents: 20,
         }
     }
 }

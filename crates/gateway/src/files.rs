@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_core::{Conversation, Timeouts};
+use countersign_core::{Conversation, CreatedAgent, Timeouts};
 use countersign_types::AgentName;
 use tokio::io::AsyncWriteExt;
 
@@ -35,6 +35,15 @@ impl Folders {
         self.0.join("agents").join(agent.as_str())
     }
 
+    /// It is inside the data folder, which every other agent is kept from, however long ago that one started.
+    pub(crate) fn created_agent(&self, agent: &CreatedAgent) -> PathBuf {
+        self.created_agents().join(format!("{}-{}", agent.name, agent.serial))
+    }
+
+    fn created_agents(&self) -> PathBuf {
+        self.0.join("created")
+    }
+
     /// Holds a private home for each conversation with an outside agent.
     pub fn homes(&self) -> PathBuf {
         self.0.join("homes")
@@ -42,7 +51,9 @@ impl Folders {
 
     /// Whether `path` lies in one of the folders that no agent may work in.
     pub fn is_own(&self, path: &Path) -> bool {
-        [self.store(), self.spool(), self.attachments(), self.homes()].iter().any(|own| path.starts_with(own))
+        [self.store(), self.spool(), self.created_agents(), self.attachments(), self.homes()]
+            .iter()
+            .any(|own| path.starts_with(own))
             || path == self.0
     }
 

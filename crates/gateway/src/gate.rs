@@ -36,9 +36,9 @@ pub(crate) struct Passage {
 #[async_trait]
 impl Gate for Passage {
     async fn tools(&self) -> Vec<ToolSpec> {
-        let given = self.shared.settings.agent(&self.agent);
+        let given = self.shared.agent_settings(&self.agent);
         let all = self.toolbox.specs().await.into_iter().chain(own_tools::specs().iter().cloned());
-        all.filter(|spec| given.is_some_and(|agent| agent.has_tool(&spec.name))).collect()
+        all.filter(|spec| given.as_ref().is_some_and(|agent| agent.has_tool(&spec.name))).collect()
     }
 
     async fn call(&self, call: ToolCall) -> Called {

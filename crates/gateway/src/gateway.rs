@@ -3,19 +3,19 @@
 use std::{collections::HashMap, fmt, sync::Arc};
 
 use axum::{extract::Request, response::Response};
-use countersign_agent::{Agent, Gate};
+use countersign_agent::Gate;
 use countersign_channel::{Channel, Inbox};
 use countersign_core::{Caller, Conversation, Limits, Settings};
 use countersign_store::{Store, StoreError};
-use countersign_tools::Toolbox;
 use countersign_types::{AgentName, ChannelName};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 use tokio::sync::{Semaphore, broadcast};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::{
-    Admin, Fault, Folders, Health, Reviewer, Secrets,
+    Admin, Crew, Fault, Folders, Health, Secrets,
+    crews::Crews,
     gate::Passage,
     health::Monitor,
     inbox::{ChannelInbox, keep_receiving},
@@ -41,21 +41,11 @@ pub struct Blueprint {
     pub show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
 }
 
-/// An agent with its tools.
-#[derive(Debug)]
-pub struct Crew {
-    pub agent: Box<dyn Agent>,
-    pub toolbox: Toolbox,
-    pub reviewer: Option<Arc<Reviewer>>,
-    /// Lets a program outside act as this agent, for its sponsor.
-    pub token: Option<SecretString>,
-}
-
 /// What the writer and every task share.
 pub(crate) struct Shared {
     pub(crate) settings: Arc<Settings>,
     pub(crate) channels: HashMap<ChannelName, Arc<dyn Channel>>,
-    pub(crate) crews: HashMap<AgentName, Crew>,
+    pub(crate) crews: Crews,
     pub(crate) folders: Folders,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
@@ -87,7 +77,7 @@ impl Gateway {
             span: tracing::info_span!("workspace", name),
             settings: Arc::new(settings),
             channels,
-            crews,
+            crews: Crews::new(crews),
             folders,
             secrets,
             show_pairing_code,
@@ -144,7 +134,8 @@ impl Gateway {
     }
 
     fn admit_agents(&self) {
-        for (agent, Crew { toolbox, token, .. }) in &self.shared.crews {
+        for (agent, crew) in &self.shared.crews.in_file {
+            let Crew { toolbox, token, .. } = &**crew;
             let Some(token) = token else { continue };
             let passage = Passage {
                 shared: Arc::clone(&self.shared),

@@ -5,6 +5,7 @@
 
 mod admin;
 mod at_rest;
+mod crews;
 pub mod export;
 mod extra;
 mod files;
@@ -27,8 +28,9 @@ mod turns;
 mod writer;
 
 pub use admin::Admin;
+pub use crews::{Crew, Recruit};
 pub use files::Folders;
-pub use gateway::{Blueprint, Crew, Gateway, OpenStore};
+pub use gateway::{Blueprint, Gateway, OpenStore};
 pub use health::Health;
 pub use own_tools::own_tool_names;
 pub use reviewer::Reviewer;

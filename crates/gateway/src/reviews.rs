@@ -1,6 +1,6 @@
 //! A caller's part in the review: having one done when the gate orders it, and reporting what tools say.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use countersign_core::{Event, Referral, Testimony};
 use countersign_types::{
@@ -11,8 +11,8 @@ use countersign_types::{
 use crate::{Reviewer, gate::Passage};
 
 impl Passage {
-    fn reviewer(&self) -> Option<&Reviewer> {
-        self.shared.crews.get(&self.agent)?.reviewer.as_deref()
+    fn reviewer(&self) -> Option<Arc<Reviewer>> {
+        self.shared.crew(&self.agent)?.reviewer.clone()
     }
 
     pub(crate) async fn review(&self, referral: &Referral) -> Opinion {

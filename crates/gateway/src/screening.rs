@@ -42,6 +42,6 @@ impl Passage {
     /// Any program may hold a token.
     fn has_a_model(&self) -> bool {
         matches!(self.caller, Caller::Token(_))
-            || self.shared.settings.agent(&self.agent).is_some_and(|agent| agent.converses)
+            || self.shared.agent_settings(&self.agent).is_some_and(|agent| agent.converses)
     }
 }

@@ -14,7 +14,7 @@ use crate::{files, gate::Passage, gateway::Shared, progress::Progress};
 pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<TurnEnd> {
     let TurnStart { id, conversation, message, speaker, prompts, context, history } = start;
     let Conversation { agent, chat, .. } = conversation.clone();
-    let crew = shared.crews.get(&agent).ok_or_else(|| io::Error::other("its agent is not configured"))?;
+    let crew = shared.crew(&agent).ok_or_else(|| io::Error::other("its agent is not configured"))?;
     let attachments = shared.folders.attachments_of(&conversation);
     let passage = Passage {
         shared: Arc::clone(shared),
@@ -36,7 +36,8 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
         }
     }
     let conversation = handle.conversation.digest();
-    let turn = Turn { agent, conversation, chat, speaker, prompts, context, history, attachments, files };
+    let instructions = shared.crews.instructions_of(&agent);
+    let turn = Turn { agent, instructions, conversation, chat, speaker, prompts, context, history, attachments, files };
     handle.passage.screen_turn(&turn);
     let Reply { markdown, files } = crew.agent.take_turn(turn, &handle).await;
 

@@ -25,6 +25,10 @@ impl ToolCall {
     pub const FETCH: &str = "fetch";
     pub const SEND_MESSAGE: &str = "send_message";
     pub const ASK_PRIMARY: &str = "ask_primary";
+    pub const CREATE_AGENT: &str = "create_agent";
+    pub const CHANGE_AGENT: &str = "change_agent";
+    pub const REMOVE_AGENT: &str = "remove_agent";
+    pub const FOR_AGENTS: &[&str] = &[Self::CREATE_AGENT, Self::CHANGE_AGENT, Self::REMOVE_AGENT];
     /// The names of the tools that work on files, the shell and the web.
     pub const BUILT_IN: &[&str] = &[
         Self::SHELL,

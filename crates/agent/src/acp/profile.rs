@@ -16,7 +16,7 @@ pub enum ProfileName {
 }
 
 /// The default is for an agent of which nothing is known.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Profile {
     pub command: Vec<String>,
     /// For the agent's process, and not for the commands that the gateway runs for it.

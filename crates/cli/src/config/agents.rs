@@ -267,7 +267,7 @@ impl AgentEntry {
 
 impl AgentConfig {
     /// What other agents must not reach.
-    pub(super) fn territory(&self) -> Vec<PathBuf> {
+    pub(crate) fn territory(&self) -> Vec<PathBuf> {
         [&self.grounds.folder].into_iter().chain(&self.grounds.notes).cloned().collect()
     }
 

@@ -35,14 +35,13 @@ use toml::{
     de::{DeString, DeTable, DeValue, ValueDeserializer},
 };
 
+pub(crate) use self::{agents::AgentConfig, kinds::Surroundings, source::Source, usual_agent::UsualAgent};
 use self::{
-    agents::AgentConfig,
     models::Models,
     people::PersonEntry,
     secret::Keyring,
     source::{ConfigError, Mistake},
 };
-pub(crate) use self::{kinds::Surroundings, source::Source, usual_agent::UsualAgent};
 use crate::platforms::KINDS;
 
 #[derive(clap::Args)]

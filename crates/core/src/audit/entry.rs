@@ -39,6 +39,9 @@ pub enum Kind {
     Back,
     Paused,
     Resumed,
+    AgentCreated,
+    AgentChanged,
+    AgentRemoved,
     Suspected,
     Undelivered,
 }

@@ -111,8 +111,9 @@ impl Workspace {
         calling: &Calling,
         intent: &Intent,
         call: ToolCall,
-        described: Described,
+        mut described: Described,
     ) -> Verdict {
+        self.waive_confirmation(step, calling, &mut described);
         let settings = Arc::clone(&self.settings);
         let conversation = &calling.origin.conversation;
         let Some(agent) = settings.agent(&conversation.agent) else { return Obstacle::TurnOver.into() };

@@ -7,6 +7,7 @@ mod asking;
 mod away;
 mod calls;
 mod commands;
+mod creating;
 mod delivery;
 mod door;
 mod evidence;
@@ -44,7 +45,9 @@ use crate::{
     post::Post,
     questions::{Closed, Questions},
     review::{links, trail},
-    rooms, routing,
+    rooms,
+    roster::Roster,
+    routing,
     step::Step,
     table::{Name, Table},
 };
@@ -64,7 +67,9 @@ pub struct NewerStore(u32);
 
 /// One team's live state.
 pub struct Workspace {
+    /// The file, with the agents that were created from chat.
     settings: Arc<Settings>,
+    roster: Roster,
     rng: StdRng,
     people: People,
     codes: Codes,
@@ -99,6 +104,7 @@ impl Workspace {
             people: People::load(step.records, Arc::clone(&settings)),
             codes: Codes::default(),
             door: Door::default(),
+            roster: Roster::load(step.records, Arc::clone(&settings)),
             ignored: Ignored::default(),
             absences: Absences::load(step.records),
             pauses: Pauses::load(step.records),
@@ -130,6 +136,7 @@ impl Workspace {
         let mut workspace = Self::load(settings, seed, &mut step);
         workspace.post.resume(&mut step);
         workspace.record_configuration(&mut step);
+        workspace.muster(&mut step);
         workspace.offer_pairing(&mut step);
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
@@ -233,6 +240,7 @@ impl Workspace {
                 Check::prune,
                 rooms::prune,
                 routing::prune,
+                Roster::prune,
                 history::prune,
                 trail::prune,
                 links::prune,

@@ -13,8 +13,11 @@ use crate::{
 
 impl Workspace {
     /// Refuses a call that could not be carried out as things stand, so that no card is raised for it.
-    pub(super) fn vet(&mut self, _step: &mut Step, _origin: &Origin, call: &OwnCall) -> Result<(), String> {
+    pub(super) fn vet(&mut self, step: &mut Step, origin: &Origin, call: &OwnCall) -> Result<(), String> {
         match call {
+            OwnCall::CreateAgent(draft) => Ok(self.as_created(step, origin, draft).map(drop)?),
+            OwnCall::ChangeAgent(draft) => Ok(self.as_changed(origin, draft).map(drop)?),
+            OwnCall::RemoveAgent { name } => Ok(self.own_creation(origin, name).map(drop)?),
             OwnCall::SendMessage { to, .. } => {
                 let room = Chat { place: Place::Room(RoomId::new(&to.user)), ..to.direct_chat() };
                 let is_served = self.people.find(to).is_some() || self.serves(&self.post.moves.first(room));
@@ -33,6 +36,15 @@ impl Workspace {
         let origin = &receipt.origin;
         let result = self.vet(step, origin, &call).and_then(|()| match call {
             OwnCall::SendMessage { to, text } => self.send_message(step, origin, to, text),
+            OwnCall::CreateAgent(draft) => {
+                let agent = self.as_created(step, origin, &draft)?;
+                Ok(self.save_agent(step, origin, agent))
+            }
+            OwnCall::ChangeAgent(draft) => {
+                let agent = self.as_changed(origin, &draft)?;
+                Ok(self.save_agent(step, origin, agent))
+            }
+            OwnCall::RemoveAgent { name } => Ok(self.remove_agent(step, origin, &name)?),
         });
         self.ran(step, receipt, result.as_ref().map_or_else(String::as_str, |_| "done"));
         result

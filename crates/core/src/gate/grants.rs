@@ -59,6 +59,10 @@ impl Grants {
         self.0.tagged(&Scope::Conversation(conversation.clone()))
     }
 
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Grant> {
+        self.0.all()
+    }
+
     pub(crate) fn give(&mut self, records: &mut dyn Records, grant: Grant) {
         self.0.put(records, grant);
     }

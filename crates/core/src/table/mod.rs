@@ -73,6 +73,8 @@ pub(crate) enum Name {
     Spoken = 110,
     Absences = 111,
     Pauses = 112,
+    CreatedAgents = 113,
+    RetiredAgents = 114,
     AuditStrips = 120,
     AuditColumns = 121,
     Days = 122,

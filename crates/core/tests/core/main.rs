@@ -10,6 +10,7 @@ mod audit_index;
 mod away;
 mod commands;
 mod conversations;
+mod creating;
 mod gate;
 mod harness;
 mod held;

@@ -1,5 +1,6 @@
 //! The tools that are the gateway's own. They are offered and described here, and `core` carries them out.
 
+mod agents;
 mod talking;
 
 use std::sync::LazyLock;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::talking::AskPrimary;
 
-static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| [talking::specs()].concat());
+static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| [talking::specs(), agents::specs()].concat());
 
 pub(crate) fn specs() -> &'static [ToolSpec] {
     &SPECS
@@ -23,6 +24,7 @@ pub fn own_tool_names() -> impl Iterator<Item = &'static str> {
 /// Refuses a call that is wrong in itself. Whether it suits the workspace as it stands is for `core` to say.
 pub(crate) fn describe(call: &ToolCall) -> Result<Described, String> {
     match OwnCall::read(&call.tool, &call.args).map_err(|error| wrong_arguments(&error))? {
+        OwnCall::CreateAgent(_) | OwnCall::ChangeAgent(_) | OwnCall::RemoveAgent { .. } => Ok(agents::describe(call)),
         OwnCall::SendMessage { to, text } => talking::check_message(&to, &text).map(|()| visible(call)),
     }
 }

@@ -79,7 +79,13 @@ impl Site {
             channels: [(CHANNEL.into(), <dyn Channel>::new(self.platform.clone(), false))].into(),
             crews: [(
                 "ops".into(),
-                Crew { agent: Box::new(self.agent.clone()), toolbox, reviewer: None, token: Some(TOKEN.into()) },
+                Crew {
+                    agent: Box::new(self.agent.clone()),
+                    toolbox,
+                    reviewer: None,
+                    recruit: None,
+                    token: Some(TOKEN.into()),
+                },
             )]
             .into(),
             folders: Folders(self.folder.path().join("data")),

@@ -77,14 +77,14 @@ pub(super) fn read(mut table: Spanned<DeTable>, reading: &mut Reading) -> Result
     Ok(Box::new(move |around| {
         Ok(Box::new(Acp::new(AcpSettings {
             serves_everyone: serves.map_or(profile.disarmed, |serves| serves == Serves::Everyone),
-            profile,
+            profile: profile.clone(),
             processes: processes.map_or(PROCESSES, |most| most.get().into()),
             idle,
             silence,
             toolbox: around.toolbox.clone(),
             papers: around.papers(),
             folder: around.grounds.folder.clone(),
-            homes,
+            homes: homes.clone(),
             tools_url: format!("{}/mcp", around.workspace_url),
         })))
     }))

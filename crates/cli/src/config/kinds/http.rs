@@ -36,7 +36,7 @@ pub(super) fn read(mut keys: Spanned<DeTable>, reading: &mut Reading) -> Result<
     let (url, api_url) = (address(&url)?, api_url.as_ref().map(address).transpose()?);
     Ok(Box::new(move |surroundings| {
         let api_url = api_url.as_ref().map_or(surroundings.workspace_url, Url::as_str).trim_end_matches('/').into();
-        Ok(Box::new(Http::new(HttpSettings { url, secret, api_url, timeout })?))
+        Ok(Box::new(Http::new(HttpSettings { url: url.clone(), secret: secret.clone(), api_url, timeout })?))
     }))
 }
 

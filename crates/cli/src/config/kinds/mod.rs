@@ -48,7 +48,8 @@ impl Surroundings<'_> {
     }
 }
 
-pub(crate) type Build = Box<dyn FnOnce(Surroundings) -> anyhow::Result<Box<dyn Agent>>>;
+/// Called again for each agent that this one creates.
+pub(crate) type Build = Box<dyn Fn(Surroundings) -> anyhow::Result<Box<dyn Agent>> + Send + Sync>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

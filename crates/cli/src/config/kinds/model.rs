@@ -23,6 +23,6 @@ pub(super) fn read(keys: Spanned<DeTable>, reading: &Reading) -> Result<Build, M
     });
     let transcriber = transcriber.transpose()?;
     Ok(Box::new(move |around| {
-        Ok(Box::new(ModelAgent::new(model, transcriber, around.papers(), around.limits.calls_per_turn)))
+        Ok(Box::new(ModelAgent::new(model.clone(), transcriber.clone(), around.papers(), around.limits.calls_per_turn)))
     }))
 }

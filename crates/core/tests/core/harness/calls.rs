@@ -59,6 +59,14 @@ pub(crate) fn fetch(url: &str) -> Call {
     described(ToolCall { tool: "fetch".into(), args: args.clone() }, Action::other("fetch", args), Effect::Open)
 }
 
+/// One of the tools for agents.
+pub(crate) fn staffing(tool: &str, args: Value) -> Call {
+    let mut call =
+        described(ToolCall { tool: tool.into(), args: args.clone() }, Action::other(tool, args), Effect::Visible);
+    call.described.delegates = true;
+    call
+}
+
 impl Call {
     pub(crate) fn touching(mut self, zone: Zone, access: Access) -> Self {
         self.described.touches.push(Touch { named: "file".into(), access, zone });

@@ -127,6 +127,10 @@ impl Setup {
         self
     }
 
+    pub(crate) fn with_tools(self, tools: &[&str]) -> Self {
+        self.first_agent(|agent| agent.tools.extend(tools.iter().map(ToString::to_string)))
+    }
+
     pub(crate) fn in_zone(mut self, zone: &str) -> Self {
         self.0.timezone = zone.parse().unwrap();
         self
