@@ -78,7 +78,7 @@ async fn a_misspelling_gets_a_suggestion() {
         (10, "kind = 'telegarm'", "10, channels.telegram.kind: there is no such kind of channel", "did you mean `telegram`?"),
         (11, "", "9, channels.telegram: `token` is missing", "add `token` here"),
         (13, "pase = false", "13, channels.telegram.pase: there is no such key", "did you mean `pace`?"),
-        (13, "agents = ['osp']", "13, channels.telegram.agents: there is no [agents.osp]", "did you mean `ops`?"),
+        (13, "agents = ['Ops']", "13, channels.telegram.agents: there is no [agents.Ops]", "did you mean `ops`?"),
         (17, "trust_sender = true", "17, channels.desk.trust_sender: there is no such key", "did you mean `trust_senders`?"),
         (21, "sponsor = 'Sam'", "21, agents.ops.sponsor: there is no [people.Sam]", "did you mean `sam`?"),
     ]).await;

@@ -104,7 +104,7 @@ fn a_created_agent_has_its_creators_sponsor_and_denials_and_none_of_its_rules() 
 #[test]
 fn a_created_agent_never_has_more_tools_than_its_creator() {
     let mut team = with_docs(able());
-    for tool in ["fetch", "*", "shell*", "create_agent"] {
+    for tool in ["mail__send", "*", "shell*", "create_agent"] {
         in_room(&mut team, &change(json!({ "name": "docs", "tools": [tool] }))).is_refused("cannot pass on");
         in_room(&mut team, &staffing("create_agent", json!({ "name": "web", "tools": [tool] })))
             .is_refused("cannot pass on");
