@@ -13,9 +13,8 @@ on_every_channel!(the_printed_code_makes_a_sponsor_for_good);
 #[ignore = "needs curl"]
 async fn the_demonstrations_lines_take_a_command_through_its_approval() {
     let program = plan().without_env("COUNTERSIGN_DATA_DIR").serve().await;
-    program.prints("For a real bot").await;
     let printed = program.printed();
-    let lines: Vec<_> = printed.lines().filter(|line| line.contains("curl ")).collect();
+    let lines: Vec<_> = printed.lines().filter(|line| line.starts_with("    ") && !line.contains("/join/")).collect();
     let mut shell = Command::new("sh");
     shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).args(["-ec", &lines.join("\n")]);
     let output = shell.output().await.unwrap();
@@ -43,10 +42,10 @@ async fn each_platforms_usual_variables_make_a_workspace() {
     let slack = [("SLACK_BOT_TOKEN", "xoxb-made-up"), ("SLACK_APP_TOKEN", "xapp-made-up")];
     let all = [&telegram[..], &discord, &slack].concat();
     for (variables, said) in [
-        (&telegram[..], "default is valid (people: 0, channels: 1, agents: 1)"),
-        (&discord, "default is valid (people: 0, channels: 1, agents: 1)"),
-        (&slack, "default is valid (people: 0, channels: 1, agents: 1)"),
-        (&all, "default is valid (people: 0, channels: 3, agents: 1)"),
+        (&telegram[..], "default is valid (people: 0, channels: 2, agents: 1)"),
+        (&discord, "default is valid (people: 0, channels: 2, agents: 1)"),
+        (&slack, "default is valid (people: 0, channels: 2, agents: 1)"),
+        (&all, "default is valid (people: 0, channels: 4, agents: 1)"),
         (&slack[..1], "the variable SLACK_APP_TOKEN is not set"),
         (&[("TELEGRAM_BOT_TOKEN", "")], "the variable TELEGRAM_BOT_TOKEN is empty"),
         (&[("TELEGRAM_BOT_TOKEN", "made-up")], "this cannot be a bot's token"),

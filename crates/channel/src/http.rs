@@ -64,8 +64,8 @@ pub async fn read_response(mut response: reqwest::Response, limit: u64) -> Resul
 #[derive(Debug, Serialize)]
 pub struct Refusal {
     #[serde(skip)]
-    status: StatusCode,
-    error: String,
+    pub status: StatusCode,
+    pub error: String,
 }
 
 impl Refusal {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
-use countersign_types::{Arrival, Incoming, Parcel};
+use countersign_types::{Arrival, Filing, Incoming, Parcel};
 use serde::Serialize;
 
 /// An adapter's own small durable notes, such as a session to resume or how far each chat has been read.
@@ -21,6 +21,9 @@ pub trait Inbox: Send + Sync {
     /// This channel's marks, as last stored.
     async fn marks(&self) -> Result<Marks, NotStored>;
 
+    /// Up to `limit` entries from one drawer of this channel's archive, from position `latest` down.
+    async fn filed(&self, drawer: &str, latest: u64, limit: usize) -> Result<Vec<String>, NotStored>;
+
     fn report(&self, state: ChannelState);
 }
 
@@ -30,11 +33,12 @@ pub struct Batch {
     pub arrivals: Vec<Arrival>,
     /// Marks to set, or with `None` to remove.
     pub marks: Vec<(String, Option<String>)>,
+    pub filings: Vec<Filing>,
 }
 
 impl From<Vec<Arrival>> for Batch {
     fn from(arrivals: Vec<Arrival>) -> Self {
-        Self { arrivals, marks: Vec::new() }
+        Self { arrivals, ..Self::default() }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod adapter;
 mod channel;
+pub mod form;
 pub mod http;
 mod inbox;
 mod mention;

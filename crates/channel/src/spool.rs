@@ -7,8 +7,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use countersign_types::Digest;
+use countersign_types::{Attachment, Digest};
 use tempfile::NamedTempFile;
+
+use crate::FetchError;
 
 /// Keeps `bytes` in `folder` so that they survive a power cut. They are named by their hash, so a repeat takes no room.
 pub async fn keep(folder: &Path, bytes: Bytes) -> io::Result<PathBuf> {
@@ -23,4 +25,10 @@ pub async fn keep(folder: &Path, bytes: Bytes) -> io::Result<PathBuf> {
         Ok(path)
     };
     tokio::task::spawn_blocking(write).await?
+}
+
+/// Reads an attachment that came in a form. Its size was checked then.
+pub async fn fetch(folder: &Path, attachment: &Attachment) -> Result<Bytes, FetchError> {
+    let read = tokio::fs::read(folder.join(&attachment.source)).await;
+    read.map(Bytes::from).map_err(|_| FetchError::Failed("it is no longer kept".into()))
 }

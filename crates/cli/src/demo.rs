@@ -1,7 +1,5 @@
 //! The workspace that `serve` runs when it is given nothing at all.
 
-use std::net::SocketAddr;
-
 use crate::{
     admin_token::random_secret,
     config::{Source, UsualAgent},
@@ -16,14 +14,13 @@ impl Demo {
         Self { secret: random_secret() }
     }
 
-    /// Nothing of it is stored as a sponsor, so a later start with a real token still pairs.
+    /// A sponsor who pairs over its webhook lapses with that channel, so a later start with a real token pairs again.
     pub(crate) fn source(&self, agent: &UsualAgent) -> Source {
         Source::built_in(format!(
             r#"
-            people.sam = {{ name = "Sam", identities = ["demo:sam"] }}
             people.priya = {{ name = "Priya", identities = ["demo:priya"] }}
             channels.demo = {{ kind = "webhook", secret = "{}", trust_senders = true }}
-            agents.ops.sponsor = "sam"
+            channels.web.kind = "web"
             {}
             "#,
             self.secret,
@@ -31,24 +28,22 @@ impl Demo {
         ))
     }
 
-    pub(crate) fn instructions(&self, address: SocketAddr) -> String {
+    /// `code` is the pairing code, while there is no sponsor.
+    pub(crate) fn instructions(&self, url: &str, code: Option<&str>) -> String {
         let secret = &self.secret;
-        let curl = format!(
-            "curl -sS http://{address}/w/default/hooks/demo -H 'Authorization: Bearer {secret}' -H 'Accept: text/plain'"
-        );
+        let steps = code.map_or_else(String::new, |code| {
+            format!(
+                r#"
+    say sam '/pair {code}'; say priya 'run df -h'; CARD=$(say sam); printf '%s\n\n' "$CARD"
+    say sam "$(echo "$CARD" | grep -o '#[a-z0-9]* approve' | tail -n 1)"; say priya"#
+            )
+        });
+        let aim = if code.is_some() { "take a command through its approval" } else { "write to the agent" };
         format!(
-            r#"
-This is a demonstration. Paste these four lines into another terminal. With them, Priya asks for a
-command; Sam, the sponsor, reads the card; Sam approves it; and Priya collects the output.
+            r#"Or, with no browser, {aim} from another terminal:
 
-{curl} -d '{{"from":{{"id":"priya"}},"text":"run df -h"}}'
-CARD=$({curl} -d '{{"from":{{"id":"sam"}}}}'); printf '%s\n\n' "$CARD"
-{curl} -d '{{"from":{{"id":"sam"}},"text":"'"$(echo "$CARD" | grep -o '#[a-z0-9]* approve' | tail -n 1)"'"}}'
-{curl} -d '{{"from":{{"id":"priya"}},"wait_s":30}}'
-
-A card is given out once. To start over, send "/new" as Priya's text.
-
-For a real bot, set TELEGRAM_BOT_TOKEN, DISCORD_BOT_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, and start again.
+    say() {{ curl -sS {url}/w/default/hooks/demo -H 'Authorization: Bearer {secret}' -H 'Accept: text/plain' \
+      -d "{{\"from\":{{\"id\":\"$1\"}},\"text\":\"$2\",\"wait_s\":30}}"; }}{steps}
 "#
         )
     }

@@ -15,6 +15,7 @@ mod remote;
 mod review;
 mod serve;
 mod stores;
+mod welcome;
 mod whereabouts;
 mod workspace;
 

@@ -13,6 +13,7 @@ pub(crate) const KINDS: &[Kind] = &[
     Kind::of::<countersign_discord::Discord>(),
     #[cfg(feature = "slack")]
     Kind::of::<countersign_slack::Slack>(),
+    Kind::of::<countersign_webchat::WebChat>(),
     Kind::of::<countersign_webhook::Webhook>(),
 ];
 

@@ -85,7 +85,13 @@ async fn serve(
     let address = listener.local_addr()?;
     let public_url = options.public_url.clone().unwrap_or_else(|| public_url::local(address));
 
-    let host = Host { address, sandbox: options.sandbox, secrets: Arc::clone(secrets) };
+    let host = Host {
+        address,
+        public_url: public_url.clone(),
+        demo: demo.map(Arc::new),
+        sandbox: options.sandbox,
+        secrets: Arc::clone(secrets),
+    };
     let stores = Stores::new(&options.config)?;
     let workspaces = Arc::new(Workspaces::default());
     let mut gateways = Vec::new();
@@ -101,9 +107,6 @@ async fn serve(
     let _note = whereabouts::announce(&options.config.data_dir()?, &public_url::local(address))
         .inspect_err(|error| tracing::warn!(%error, "the admin's commands will need --url: no address could be left"));
     say(format_args!("Countersign is listening on http://{address}"));
-    if let Some(demo) = demo {
-        say(demo.instructions(address));
-    }
 
     let connections = Connections::default();
     let broken =

@@ -5,18 +5,20 @@ use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
 use countersign_tools::SandboxChoice;
 
-use crate::{config::WorkspaceConfig, crews::Yard, public_url, say};
+use crate::{config::WorkspaceConfig, crews::Yard, demo::Demo, public_url, welcome::Welcome};
 
 /// What the process gives each of its workspaces.
 pub(crate) struct Host {
     pub(crate) address: SocketAddr,
+    pub(crate) public_url: String,
     /// The sandbox for every agent, whatever its file says.
     pub(crate) sandbox: Option<SandboxChoice>,
     pub(crate) secrets: Arc<Secrets>,
+    pub(crate) demo: Option<Arc<Demo>>,
 }
 
 pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: OpenStore) -> anyhow::Result<Gateway> {
-    let &Host { address, sandbox, ref secrets } = host;
+    let &Host { address, sandbox, ref secrets, .. } = host;
     let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
     let tool_limits = countersign_tools::Limits {
         command_time: settings.timeouts.command,
@@ -31,16 +33,12 @@ pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: Open
     let crews: HashMap<_, _> = crews.collect::<anyhow::Result<_>>()?;
     let toolboxes: Vec<_> = crews.iter().map(|(agent, crew)| (agent.clone(), crew.toolbox.clone())).collect();
 
-    let workspace = name.clone();
-    let show_pairing_code = Box::new(move |code: &str| {
-        say(format_args!(
-            "\nTo become the sponsor of {workspace}, send this to its bot in a direct chat, within an hour:"
-        ));
-        say(format_args!("\n    /pair {code}\n\n(On Slack, write !pair for /pair.)\n"));
-    });
+    let (welcome, show_pairing_code) = Welcome::new(&name);
+    let show_pairing_code = Box::new(show_pairing_code);
     let blueprint =
         Blueprint { name, settings, channels, crews, folders, secrets: Arc::clone(secrets), show_pairing_code };
     let gateway = Gateway::start(blueprint, open_store).await?;
+    welcome.print(&gateway, &host.public_url, host.demo.clone()).await?;
 
     // Trying a sandbox starts a process, which start-up need not wait for.
     tokio::task::spawn_blocking(move || {

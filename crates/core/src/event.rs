@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Incoming, Memory,
-    MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, Suspicion, ToolCall,
+    Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Filing, Incoming,
+    Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, Suspicion, ToolCall,
 };
 use serde_json::value::RawValue;
 
-use crate::{Conversation, CreatedAgent, OwnCall, Referral, Testimony, TurnId, conversations::Origin};
+use crate::{Conversation, CreatedAgent, OwnCall, Referral, Testimony, TurnId, conversations::Origin, sign_in};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,6 +23,11 @@ pub enum Event {
         name: String,
         value: Option<String>,
     },
+    Filed {
+        channel: ChannelName,
+        filing: Filing,
+    },
+    SignIn(sign_in::Change),
     /// A message whose sender waits for an [`Order::Respond`].
     Requested {
         ticket: Ticket,

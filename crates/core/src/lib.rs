@@ -6,6 +6,7 @@
 mod absences;
 pub mod admin;
 mod albums;
+mod archive;
 pub mod audit;
 mod command;
 mod conversations;
@@ -26,6 +27,7 @@ mod rooms;
 mod roster;
 mod routing;
 mod settings;
+pub mod sign_in;
 mod step;
 mod table;
 mod timezone;
@@ -33,6 +35,7 @@ mod usage;
 mod when;
 mod wording;
 
+pub use archive::filed;
 pub use conversations::{Conversation, TurnId};
 pub use event::{Caller, Event, Intent, Order, Permit, Receipt, Ticket, TurnEnd, TurnStart, Verdict};
 pub use flow::{NewerStore, Workspace};

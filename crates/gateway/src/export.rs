@@ -11,6 +11,7 @@ use axum::{
 use countersign_core::audit::{Filter, Page, Record};
 use countersign_types::unicode::escape_hidden;
 use futures_util::stream;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Admin;
@@ -23,7 +24,8 @@ const COLUMNS: [&str; 18] = [
 /// What a spreadsheet takes for the start of a formula.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     Csv,
     /// One array, with a record to a line. Only this can be verified again.

@@ -1,11 +1,11 @@
 //! Starting, reaching and stopping one workspace.
 
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{collections::HashMap, fmt, path::PathBuf, sync::Arc};
 
 use axum::{extract::Request, response::Response};
 use countersign_agent::Gate;
-use countersign_channel::{Channel, Inbox};
-use countersign_core::{Caller, Conversation, Limits, Settings};
+use countersign_channel::{Channel, Inbox, NotStored};
+use countersign_core::{Caller, Conversation, Event, Limits, Settings, sign_in};
 use countersign_store::{Store, StoreError};
 use countersign_types::{AgentName, ChannelName};
 use secrecy::ExposeSecret;
@@ -107,6 +107,20 @@ impl Gateway {
     /// The gate as an agent's token, or a running turn's, reaches it. It has no way to answer a question.
     pub fn gate_for(&self, token: &str) -> Option<Arc<dyn Gate>> {
         Some(Arc::new(self.shared.tokens.find(token)?))
+    }
+
+    /// The way in for a channel whose messages the server takes itself, if there is one of that name.
+    pub fn inbox_of(&self, channel: &ChannelName) -> Option<Arc<dyn Inbox>> {
+        self.shared.channels.contains_key(channel).then(|| self.inbox(channel))
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.shared.folders.spool()
+    }
+
+    /// Returns once the change is durable.
+    pub async fn change_sign_ins(&self, change: sign_in::Change) -> Result<(), NotStored> {
+        self.shared.mailbox.store(vec![Event::SignIn(change)]).await
     }
 
     pub fn limits(&self) -> &Limits {

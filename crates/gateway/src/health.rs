@@ -15,6 +15,9 @@ pub struct Health {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub store_fault: Option<String>,
     pub channels: BTreeMap<ChannelName, ChannelState>,
+    /// How many there have been since the start, by which a watcher knows whether it has missed one.
+    #[serde(skip)]
+    pub commits: u64,
 }
 
 pub(crate) struct Monitor(watch::Sender<Health>);
@@ -22,7 +25,7 @@ pub(crate) struct Monitor(watch::Sender<Health>);
 impl Monitor {
     pub(crate) fn new<'a>(channels: impl Iterator<Item = &'a ChannelName>) -> Self {
         let channels = channels.map(|name| (name.clone(), ChannelState::Connecting)).collect();
-        Self(watch::Sender::new(Health { store_fault: None, channels }))
+        Self(watch::Sender::new(Health { store_fault: None, channels, commits: 0 }))
     }
 
     pub(crate) fn report(&self) -> Health {
@@ -35,7 +38,7 @@ impl Monitor {
     }
 
     pub(crate) fn committed(&self) {
-        self.0.send_modify(|_| {});
+        self.0.send_modify(|health| health.commits += 1);
     }
 
     pub(crate) fn store_failed(&self, fault: &Fault) {

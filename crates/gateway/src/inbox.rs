@@ -38,7 +38,7 @@ impl ChannelInbox {
 
 #[async_trait]
 impl Inbox for ChannelInbox {
-    async fn accept(&self, Batch { mut arrivals, marks }: Batch) -> Result<(), NotStored> {
+    async fn accept(&self, Batch { mut arrivals, marks, filings }: Batch) -> Result<(), NotStored> {
         for arrival in &mut arrivals {
             if let Arrival::Message(message) = arrival {
                 self.scrub(message);
@@ -46,7 +46,11 @@ impl Inbox for ChannelInbox {
         }
         let marked =
             marks.into_iter().map(|(name, value)| Event::Marked { channel: self.channel.clone(), name, value });
-        self.shared.mailbox.store(arrivals.into_iter().map(Event::Arrived).chain(marked).collect()).await
+        let filed = filings.into_iter().map(|mut filing| {
+            self.shared.secrets.scrub(&mut filing.text);
+            Event::Filed { channel: self.channel.clone(), filing }
+        });
+        self.shared.mailbox.store(arrivals.into_iter().map(Event::Arrived).chain(marked).chain(filed).collect()).await
     }
 
     async fn exchange(&self, mut message: Incoming, wait: Option<Duration>) -> Result<Vec<Parcel>, ExchangeError> {
@@ -66,6 +70,14 @@ impl Inbox for ChannelInbox {
     async fn marks(&self) -> Result<Marks, NotStored> {
         let channel = self.channel.clone();
         self.shared.mailbox.read(move |view| countersign_core::marks(view.records(), &channel)).await
+    }
+
+    async fn filed(&self, drawer: &str, latest: u64, limit: usize) -> Result<Vec<String>, NotStored> {
+        let (channel, drawer) = (self.channel.clone(), drawer.to_owned());
+        self.shared
+            .mailbox
+            .read(move |view| countersign_core::filed(view.records(), &channel, &drawer, latest, limit))
+            .await
     }
 
     fn report(&self, mut state: ChannelState) {

@@ -19,6 +19,7 @@ use axum::{
     routing::{any, get, post},
 };
 use countersign_channel::http::Refusal;
+use countersign_console::Console;
 use countersign_gateway::Gateway;
 use countersign_types::ChannelName;
 use secrecy::SecretString;
@@ -43,6 +44,7 @@ pub struct Server {
 impl Server {
     pub fn routes(self: Arc<Self>) -> Router {
         let waits = Arc::new(check::Waits::default());
+        let console = Console::new(self.workspaces.clone(), self.admin_token.clone(), &self.public_url);
         Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
@@ -51,6 +53,7 @@ impl Server {
             .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
             .route("/openapi.json", get(openapi::serve))
             .merge(admin::routes(Arc::clone(&self)))
+            .merge(console.routes())
             .fallback(async || not_found("route"))
             .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, WRONG_METHOD))
             .with_state(self)

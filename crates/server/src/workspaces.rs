@@ -2,8 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use async_trait::async_trait;
 use axum::http::StatusCode;
 use countersign_channel::http::Refusal;
+use countersign_console::Directory;
 use countersign_gateway::Gateway;
 use tokio::sync::watch;
 
@@ -54,5 +56,16 @@ impl Workspaces {
         let settled = all.wait_for(|all| !matches!(all.get(name), Some(Standing::Starting)));
         drop(tokio::time::timeout(PATIENCE, settled).await);
         self.0.borrow().get(name).cloned()
+    }
+}
+
+#[async_trait]
+impl Directory for Workspaces {
+    async fn find(&self, name: &str) -> Result<Arc<Gateway>, Refusal> {
+        self.get(name).await
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.borrow().keys().cloned().collect()
     }
 }

@@ -1,6 +1,9 @@
 //! A stand-in for the gateway, which keeps what an adapter hands it.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use countersign_channel::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
@@ -37,6 +40,7 @@ pub struct Record {
     setting: Commits,
     seen: HashSet<String>,
     read: usize,
+    archive: BTreeMap<(String, u64), String>,
 }
 
 impl Record {
@@ -60,6 +64,7 @@ impl Record {
             }
         }
         self.commits += usize::from(self.arrivals.len() > before);
+        self.archive.extend(batch.filings.into_iter().map(|filing| ((filing.drawer, filing.position), filing.text)));
         for (key, value) in batch.marks {
             match value {
                 Some(value) => self.marks.insert(key, value),
@@ -153,6 +158,12 @@ impl Inbox for RecordingInbox {
 
     async fn marks(&self) -> Result<Marks, NotStored> {
         Ok(self.0.borrow().marks.clone())
+    }
+
+    async fn filed(&self, drawer: &str, latest: u64, limit: usize) -> Result<Vec<String>, NotStored> {
+        let archive = &self.0.borrow().archive;
+        let entries = archive.range((drawer.into(), 0)..=(drawer.into(), latest)).rev();
+        Ok(entries.map(|(_, text)| text.clone()).take(limit).collect())
     }
 
     fn report(&self, state: ChannelState) {

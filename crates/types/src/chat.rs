@@ -14,7 +14,15 @@ pub struct Identity {
     pub user: UserId,
 }
 
+/// The web chat's channel, and its kind. Everyone who signs in with a browser has an identity there.
+pub const WEB: &str = "web";
+
 impl Identity {
+    /// The teammate whom any admin may play in the web chat, and who therefore can never be anyone else.
+    pub fn demo_teammate() -> Self {
+        Self { channel: WEB.into(), user: "demo".into() }
+    }
+
     pub fn direct_chat(&self) -> Chat {
         Chat { channel: self.channel.clone(), place: Place::Direct(self.user.clone()), thread: None }
     }

@@ -29,6 +29,14 @@ pub enum Unheard {
     RoomNotServed,
 }
 
+/// An entry in the archive of a channel that has no platform to keep its history. It is pruned by age.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Filing {
+    pub drawer: String,
+    pub position: u64,
+    pub text: String,
+}
+
 /// A person's message. A tap is one too: its text is the button's payload.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Incoming {

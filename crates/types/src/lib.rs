@@ -17,10 +17,10 @@ pub mod unicode;
 
 pub use action::{Action, Change, REDACTED, Script};
 pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, Touch, Zone};
-pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place};
+pub use chat::{Chat, Identity, MalformedIdentity, Membership, Place, WEB};
 pub use digest::Digest;
 pub use ids::{AgentName, ChannelName, DeliveryId, MessageId, PersonId, RoomId, RoutineName, TaskId, ThreadId, UserId};
-pub use inbound::{Arrival, Attachment, Author, Incoming, Provenance, Quoted, Sender, Unheard};
+pub use inbound::{Arrival, Attachment, Author, Filing, Incoming, Provenance, Quoted, Sender, Unheard};
 pub use outbound::{
     Button, Card, Content, Delivered, Delivery, Field, MenuItem, Outgoing, Parcel, StoredFile, Tone, Verbatim,
 };

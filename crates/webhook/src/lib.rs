@@ -18,6 +18,7 @@ use countersign_channel::{
     Adapter, BadSetting, ChannelState, ExchangeError, FetchError, Inbox, Pace, Platform, SendResult, Site, Stopped,
     Target, Traits,
     http::{Refusal, require_bearer},
+    spool,
 };
 use countersign_types::{Attachment, Chat, Outgoing, UserId, unicode::is_hidden};
 use secrecy::SecretString;
@@ -113,10 +114,8 @@ impl Adapter for Webhook {
         }
     }
 
-    /// Its size was checked when it came.
     async fn fetch(&self, attachment: &Attachment, _limit: u64) -> Result<Bytes, FetchError> {
-        let read = tokio::fs::read(self.site.spool.join(&attachment.source)).await;
-        read.map(Bytes::from).map_err(|_| FetchError::Failed("it is no longer kept".into()))
+        spool::fetch(&self.site.spool, attachment).await
     }
 }
 

@@ -3,28 +3,20 @@
 use std::time::Duration;
 
 use axum::{
-    body::{Body, HttpBody},
     extract::Request,
-    http::{
-        HeaderMap, StatusCode,
-        header::{ACCEPT, CONTENT_TYPE},
-    },
+    http::{HeaderMap, StatusCode, header::ACCEPT},
 };
-use bytes::Bytes;
 use countersign_channel::{
-    NotStored, Platform, Site,
-    http::{Refusal, read_body, within_body_timeout},
-    spool,
+    Platform, Site,
+    form::{self, Form},
+    http::{Refusal, read_body},
 };
-use countersign_types::{Attachment, Chat, Incoming, Place, RoomId, Sender, UserId};
-use multer::{Constraints, Multipart, SizeLimit};
+use countersign_types::{Chat, Incoming, Place, RoomId, Sender, UserId};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::{Webhook, is_id};
 
-const MESSAGE_PART: &str = "message";
-const MOST_FILES: usize = 10;
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
 #[derive(Deserialize)]
@@ -63,12 +55,6 @@ impl Id {
     }
 }
 
-struct Upload {
-    name: String,
-    media_type: Option<String>,
-    bytes: Bytes,
-}
-
 fn bad(problem: impl Into<String>) -> Refusal {
     Refusal::new(StatusCode::BAD_REQUEST, problem)
 }
@@ -85,10 +71,9 @@ pub(crate) async fn read(
     site: &Site,
     pinned: Option<&UserId>,
 ) -> Result<(Incoming, Option<Duration>), Refusal> {
-    let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let (json, uploads) = match content_type.and_then(|value| multer::parse_boundary(value).ok()) {
-        Some(boundary) => within_body_timeout(read_form(request.into_body(), boundary, site)).await?,
-        None => (read_body(request.into_body(), site.body_limit).await?, Vec::new()),
+    let Form { message: json, files } = match form::boundary(&request) {
+        Some(_) => form::read(request, site.body_limit as u64, site.attachment_limit).await?,
+        None => Form { message: read_body(request.into_body(), site.body_limit).await?, files: Vec::new() },
     };
     let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&json);
     let payload: Payload =
@@ -113,11 +98,8 @@ pub(crate) async fn read(
     let dedup = payload.id.map(|id| id.checked("id")).transpose()?.map(|id| format!("{} {id}", sender.id));
     let chat = Chat { channel: site.name.clone(), place, thread: None };
     let mut message = Incoming { dedup, ..Incoming::new(chat, sender, payload.text.unwrap_or_default()) };
-    for Upload { name, media_type, bytes } in uploads {
-        let length = bytes.len() as u64;
-        let kept = spool::keep(&site.spool, bytes).await.map_err(|_| NotStored)?;
-        let source = kept.file_name().unwrap_or_default().to_string_lossy().into();
-        message.attachments.push(Attachment { name, media_type, size: Some(length), source });
+    for file in files {
+        message.attachments.push(file.keep(&site.spool).await?);
     }
     Ok((message, wait))
 }
@@ -130,40 +112,4 @@ fn sender(from: Option<From>, pinned: Option<&UserId>) -> Result<Sender, Refusal
     let id = id.checked("from.id")?;
     Webhook::check_user_id(&id).map_err(|rule| bad(format!("`from.id` is not valid: {rule}")))?;
     Ok(Sender::new(UserId::new(id), name.unwrap_or_default()))
-}
-
-async fn read_form(body: Body, boundary: String, site: &Site) -> Result<(Bytes, Vec<Upload>), Refusal> {
-    let whole = site.attachment_limit.saturating_mul(MOST_FILES as u64).saturating_add(2 * site.body_limit as u64);
-    if body.size_hint().lower() > whole {
-        return Err(Refusal::too_large("the form", whole));
-    }
-    let limits = SizeLimit::new().whole_stream(whole).per_field(site.attachment_limit);
-    let constraints = Constraints::new().size_limit(limits.for_field(MESSAGE_PART, site.body_limit as u64));
-    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary, constraints);
-    let (mut json, mut uploads) = (None, Vec::new());
-    while let Some(part) = form.next_field().await.map_err(unreadable)? {
-        if part.name() == Some(MESSAGE_PART) {
-            json = Some(part.bytes().await.map_err(unreadable)?);
-            continue;
-        }
-        if uploads.len() == MOST_FILES {
-            return Err(Refusal::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("the limit is {MOST_FILES} files in one message"),
-            ));
-        }
-        let name =
-            part.file_name().ok_or_else(|| bad("each part but `message` must be a file, with a file name"))?.into();
-        let media_type = part.content_type().map(ToString::to_string);
-        uploads.push(Upload { name, media_type, bytes: part.bytes().await.map_err(unreadable)? });
-    }
-    Ok((json.ok_or_else(|| bad("the form has no `message` part"))?, uploads))
-}
-
-fn unreadable(error: multer::Error) -> Refusal {
-    match error {
-        multer::Error::FieldSizeExceeded { limit, .. } => Refusal::too_large("a part of the form", limit),
-        multer::Error::StreamSizeExceeded { limit } => Refusal::too_large("the form", limit),
-        error => bad(format!("the form cannot be read: {error}")),
-    }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_channel::{Channel, Site};
 use countersign_core::{ChannelSettings, Limits, Role};
-use countersign_types::{AgentName, ChannelName, Chat, Place, RoomId};
+use countersign_types::{AgentName, ChannelName, Chat, Place, RoomId, WEB};
 use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
 use toml::{
@@ -38,6 +38,10 @@ pub(super) fn read(
     for (name, mut keys) in tables {
         let kind =
             kind(&mut keys)?.ok_or_else(|| Mistake::at(&name, "`kind` is missing", suggest("", kind_names())))?;
+        if (name.get_ref() == WEB) != (kind.name == WEB) {
+            let fix = "write the web chat as [channels.web], and give any other channel another name";
+            return Err(Mistake::at(&name, "the name `web` and the kind `web` go together", fix));
+        }
         let paced = take(&mut keys, "pace")?.is_none_or(Spanned::into_inner);
         let members_are = members_are(&mut keys, kind)?;
         let (agents, rooms) = (served_agents(&mut keys, agents)?, served_rooms(&mut keys, kind)?);

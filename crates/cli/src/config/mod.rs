@@ -92,7 +92,7 @@ impl Options {
     }
 }
 
-/// A workspace with each platform whose usual variables are set. Half of a pair is reported like any missing secret.
+/// A workspace with the web chat, and each platform whose usual variables are set. Half of a pair is reported like any missing secret.
 fn from_environment(agent: &UsualAgent) -> Option<Source> {
     let wanted = KINDS.iter().filter(|kind| kind.variables.iter().any(|(_, variable)| env::var_os(variable).is_some()));
     let channels = wanted.flat_map(|kind| {
@@ -100,7 +100,7 @@ fn from_environment(agent: &UsualAgent) -> Option<Source> {
         std::iter::once(format!("[channels.{0}]\nkind = \"{0}\"\n", kind.name)).chain(secrets)
     });
     let channels: String = channels.collect();
-    (!channels.is_empty()).then(|| Source::built_in(agent.toml() + &channels))
+    (!channels.is_empty()).then(|| Source::built_in(agent.toml() + "channels.web.kind = 'web'\n" + &channels))
 }
 
 /// A table of things that the admin names, in the file's order.

@@ -96,7 +96,9 @@ impl Workspace {
     }
 
     fn unfit_for_codes(&self, message: &Incoming) -> Option<Text> {
-        if self.settings.channel(&message.chat.channel).vouches {
+        if message.identity() == Identity::demo_teammate() {
+            Some(wording::demo_stays_alone())
+        } else if self.settings.channel(&message.chat.channel).vouches {
             (!message.chat.is_direct()).then(wording::codes_are_private)
         } else {
             Some(wording::senders_not_trusted())
@@ -104,11 +106,16 @@ impl Workspace {
     }
 
     fn pair(&mut self, step: &mut Step, message: &Incoming) -> Text {
-        let identity = message.identity();
-        Stranger::forget(step.records, &identity);
-        self.people.pair(step.records, &identity, &message.sender.name);
-        Entry { identity: Some(&identity), chat: Some(&message.chat), ..Entry::new(Kind::Paired) }.record(step);
+        self.pair_with(step, &message.identity(), &message.sender.name);
         wording::paired()
+    }
+
+    pub(super) fn pair_with(&mut self, step: &mut Step, identity: &Identity, name: &str) {
+        Stranger::forget(step.records, identity);
+        self.people.pair(step.records, identity, name);
+        self.codes.void_pairing();
+        Entry { identity: Some(identity), chat: Some(&identity.direct_chat()), ..Entry::new(Kind::Paired) }
+            .record(step);
     }
 
     fn link(&mut self, step: &mut Step, identity: &Identity, owner: &Identity) -> Text {
@@ -180,7 +187,7 @@ impl Workspace {
     }
 
     /// Records someone's new role, and ends their work if they have lost their place.
-    fn record_role(&mut self, step: &mut Step, identity: &Identity, by: Option<&Identity>) {
+    pub(super) fn record_role(&mut self, step: &mut Step, identity: &Identity, by: Option<&Identity>) {
         let person = self.people.find(identity);
         let role = person.as_ref().map_or_else(|| "stranger".into(), |person| person.role.to_string());
         let id = self.people.id_of(identity);

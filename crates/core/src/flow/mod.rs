@@ -17,6 +17,7 @@ mod own_calls;
 mod pausing;
 mod reviews;
 mod rules;
+mod sign_in;
 mod stopping;
 mod turns;
 mod usage;
@@ -34,6 +35,7 @@ use crate::{
     Event, Order, Records, Settings,
     absences::Absences,
     albums::Albums,
+    archive,
     audit::{self, Entry, Kind},
     conversations::Conversations,
     gate::{Check, Grants, Noes, Rules, Suspects},
@@ -48,8 +50,9 @@ use crate::{
     rooms,
     roster::Roster,
     routing,
+    sign_in::{Pass, Session},
     step::Step,
-    table::{Name, Table},
+    table::{Live, Name, Table},
 };
 
 /// The version of everything in the tables.
@@ -77,6 +80,8 @@ pub struct Workspace {
     ignored: Ignored,
     absences: Absences,
     pauses: Pauses,
+    passes: Live<Pass>,
+    sessions: Live<Session>,
     albums: Albums,
     conversations: Conversations,
     questions: Questions,
@@ -108,6 +113,8 @@ impl Workspace {
             ignored: Ignored::default(),
             absences: Absences::load(step.records),
             pauses: Pauses::load(step.records),
+            passes: Live::load(step.records),
+            sessions: Live::load(step.records),
             albums: Albums::load(step.records),
             conversations: Conversations::load(step.records),
             questions: Questions::load(step.records),
@@ -158,6 +165,8 @@ impl Workspace {
             call if self.waits_for_resume(&call) => self.pauses.calls.push(call),
             Event::Arrived(arrival) => self.arrived(step, arrival),
             Event::Marked { channel, name, value } => marks::set(step.records, channel, name, value),
+            Event::Filed { channel, filing } => archive::file(step, channel, filing, self.settings.timeouts.history),
+            Event::SignIn(change) => self.change_sign_ins(step, change),
             Event::Requested { ticket, message, wait } => self.requested(step, ticket, *message, wait),
             Event::RequestEnded { ticket, responded } => self.post.end_request(step, ticket, responded),
             Event::Called { ticket, caller, intent, call, described } => {
@@ -192,6 +201,8 @@ impl Workspace {
             self.rules.next_deadline(),
             self.absences.next_deadline(),
             self.albums.next_deadline(),
+            self.passes.next_deadline(),
+            self.sessions.next_deadline(),
             self.post.next_deadline(),
             self.codes.pairing_expires_at(),
         ];
@@ -202,6 +213,7 @@ impl Workspace {
         self.noes.lift_lapsed(step);
         self.rules.uses.forget_old(step);
         self.suspects.clear_lapsed(step);
+        self.end_lapsed_sign_ins(step);
         self.conversations.drop_uncollected(step);
         while let Some(rule) = self.rules.take_due(step) {
             rules::record_end(step, &rule, None);
@@ -241,6 +253,7 @@ impl Workspace {
                 rooms::prune,
                 routing::prune,
                 Roster::prune,
+                archive::prune,
                 history::prune,
                 trail::prune,
                 links::prune,

@@ -5,7 +5,7 @@ mod door;
 
 use std::{collections::HashMap, sync::Arc};
 
-use countersign_types::{Identity, Incoming, Membership, PersonId, unicode::display_name};
+use countersign_types::{Identity, Incoming, Membership, PersonId, WEB, unicode::display_name};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
@@ -172,9 +172,25 @@ impl People {
             None => self.paired.as_ref()?,
         };
         let person = self.find(first)?;
-        let chat = agent.reports_to.clone().unwrap_or_else(|| first.direct_chat());
+        let chat = agent.reports_to.clone().unwrap_or_else(|| self.best_reached(&person).direct_chat());
         let user = self.identities_of(&person.id).into_iter().find(|one| one.channel == chat.channel)?.user;
         Some(Sponsor { person, reports: Address { chat, user } })
+    }
+
+    /// The web chat cannot notify anyone, so a platform's account that has been linked to a browser takes its place.
+    fn best_reached(&self, Person { identity, .. }: &Person) -> Identity {
+        let linked =
+            self.links.tagged(identity).map(|link| &link.identity).filter(|_| identity.channel.as_str() == WEB);
+        let mut reachable = linked.filter(|one| {
+            let channel = self.settings.channel(&one.channel);
+            one.channel != identity.channel && channel.pushes && channel.vouches && !self.in_file.contains_key(one)
+        });
+        reachable.next().unwrap_or(identity).clone()
+    }
+
+    /// Every identity of the sponsor that pairing made.
+    pub(crate) fn paired_identities(&self) -> Vec<Identity> {
+        self.paired.iter().flat_map(|paired| self.identities_of(&self.id_of(paired))).collect()
     }
 
     pub(crate) fn sponsors(&self, id: &PersonId, agent: &AgentSettings) -> bool {

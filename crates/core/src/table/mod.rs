@@ -79,6 +79,9 @@ pub(crate) enum Name {
     AuditColumns = 121,
     Days = 122,
     RuleUses = 123,
+    Archive = 130,
+    Passes = 131,
+    Sessions = 132,
     Suspects = 150,
 }
 
@@ -121,6 +124,18 @@ impl<K: Serialize, V: Serialize + DeserializeOwned> Table<K, V> {
     pub(crate) fn next_under(&self, records: &mut dyn Records, prefix: &impl Serialize, key: &K) -> Option<V> {
         let (start, end) = ([self.key(records, key), vec![0]].concat(), past(&self.key(records, prefix)));
         self.values(records, &start..&end, 1).pop()
+    }
+
+    /// The first `limit` values from `key` on whose keys start with `prefix`.
+    pub(crate) fn onward_under(
+        &self,
+        records: &mut dyn Records,
+        prefix: &impl Serialize,
+        key: &K,
+        limit: usize,
+    ) -> Vec<V> {
+        let (start, end) = (self.key(records, key), past(&self.key(records, prefix)));
+        self.values(records, &start..&end, limit)
     }
 
     fn values(&self, records: &mut dyn Records, range: Range<&[u8]>, limit: usize) -> Vec<V> {

@@ -70,6 +70,10 @@ pub(crate) fn senders_not_trusted() -> Text {
         .plain(".")
 }
 
+pub(crate) fn demo_stays_alone() -> Text {
+    notice("Any admin can write as the demonstration teammate, so it can be neither a sponsor nor linked to anyone.")
+}
+
 pub(crate) fn cannot_link() -> Text {
     notice("This account cannot be linked: it already belongs to someone. The code is now void.")
 }

@@ -29,6 +29,7 @@ mod reviewer_evidence;
 mod reviews;
 mod rooms;
 mod rules;
+mod sign_in;
 mod stopping;
 mod tokens;
 mod usage;

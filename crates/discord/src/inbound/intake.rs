@@ -65,7 +65,13 @@ impl<'a> Intake<'a> {
 
     pub(super) async fn commit(&mut self) {
         self.events_since_commit = 0;
-        self.desk.store(Batch { arrivals: mem::take(&mut self.arrivals), marks: self.progress.take_unsaved() }).await;
+        self.desk
+            .store(Batch {
+                arrivals: mem::take(&mut self.arrivals),
+                marks: self.progress.take_unsaved(),
+                ..Batch::default()
+            })
+            .await;
     }
 
     pub(super) fn translator(&self) -> Translator<'a> {

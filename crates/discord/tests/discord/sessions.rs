@@ -58,7 +58,7 @@ async fn resumes_that_lead_nowhere_give_way_to_a_new_session() {
     rig.kill();
     let session = rig.inbox.record().marks["session"].replace("/resume", "/moved/away");
     let marks = vec![("session".into(), Some(session))];
-    rig.inbox.accept(Batch { marks, arrivals: vec![] }).await.unwrap();
+    rig.inbox.accept(Batch { marks, ..Batch::default() }).await.unwrap();
     discord.stage().clock.advance(Duration::from_secs(5));
     restart(&mut rig).await;
     assert_eq!((discord.tally().identifies, discord.tally().resumes), (2, 0));

@@ -26,7 +26,7 @@ pub(super) async fn note_first_start(inbox: &dyn Inbox) -> Result<(), NotStored>
     if inbox.marks().await?.contains_key(FIRST_START) {
         return Ok(());
     }
-    inbox.accept(Batch { arrivals: Vec::new(), marks: vec![mark(FIRST_START.into(), &Ts::ago(Duration::ZERO))] }).await
+    inbox.accept(Batch { marks: vec![mark(FIRST_START.into(), &Ts::ago(Duration::ZERO))], ..Batch::default() }).await
 }
 
 pub(super) fn room_began(channel: &str, at: &Ts) -> Mark {
@@ -70,6 +70,6 @@ impl Bookmarks {
         let horizon = Some(self.began.less(LOOK_BACK));
         let is_stale = |key: &str, at| (key.starts_with(ROOM) || key.starts_with(THREAD)) && Ts::parse(at) < horizon;
         let stale = self.marks.iter().filter(|(key, at)| is_stale(key, at)).map(|(key, _)| (key.clone(), None));
-        Batch { arrivals: Vec::new(), marks: stale.chain([mark(CAUGHT_UP.into(), &self.began)]).collect() }
+        Batch { marks: stale.chain([mark(CAUGHT_UP.into(), &self.began)]).collect(), ..Batch::default() }
     }
 }

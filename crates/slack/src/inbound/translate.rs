@@ -32,7 +32,11 @@ pub(super) async fn payload(slack: &Slack, payload: Payload) -> Result<Batch, Fa
         Payload::EventCallback { event: Event::ChannelIdChanged { old_channel_id, new_channel_id, event_ts } } => {
             let (from, to) = (old_channel_id.as_str().into(), new_channel_id.as_str().into());
             let moved = Arrival::Moved { channel: slack.site.name.clone(), from, to };
-            Ok(Batch { arrivals: vec![moved], marks: vec![marks::room_began(&new_channel_id, &event_ts)] })
+            Ok(Batch {
+                arrivals: vec![moved],
+                marks: vec![marks::room_began(&new_channel_id, &event_ts)],
+                ..Batch::default()
+            })
         }
         Payload::EventCallback { event: Event::TokensRevoked } => {
             // It may be about some other token. The next call with this one will tell.
@@ -80,7 +84,11 @@ async fn message(slack: &Slack, channel: &str, message: &Message) -> Result<Batc
     let concerns_bot =
         message.user.as_ref() == Some(&bot.user_id) || incoming.as_ref().is_some_and(|said| said.addressed);
     let live_thread = message.thread().filter(|_| concerns_bot).map(|root| marks::live_thread(channel, root));
-    Ok(Batch { arrivals: Vec::from_iter(incoming.map(arrival)), marks: Vec::from_iter(live_thread) })
+    Ok(Batch {
+        arrivals: Vec::from_iter(incoming.map(arrival)),
+        marks: Vec::from_iter(live_thread),
+        ..Batch::default()
+    })
 }
 
 async fn spoken(slack: &Slack, bot: &Bot, channel: &str, message: &Message) -> Result<Option<Incoming>, Failure> {

@@ -44,7 +44,7 @@ async fn a_message_from_history_comes_out_as_its_event_did() {
     rig.kill();
     rig.inbox = std::sync::Arc::default();
     let marks = live.marks.into_iter().map(|(key, value)| (key, Some(value))).collect();
-    rig.inbox.accept(Batch { arrivals: Vec::new(), marks }).await.unwrap();
+    rig.inbox.accept(Batch { marks, ..Batch::default() }).await.unwrap();
     restart(&mut rig).await;
     assert_eq!(rig.inbox.record().arrivals, live.arrivals);
 }

@@ -90,6 +90,11 @@ impl Setup {
         self.first_agent(|agent| agent.caps = TokenCaps { agent: whole, person, review: None })
     }
 
+    pub(crate) fn with_web_chat(mut self) -> Self {
+        self.0.channels.insert("web".into(), self.0.channels[&"tg".into()].clone());
+        self
+    }
+
     pub(crate) fn unpaired(self) -> Self {
         self.without("ada").first_agent(|agent| agent.sponsor = None)
     }

@@ -198,7 +198,7 @@ impl Team {
         Ticket(self.last_ticket)
     }
 
-    pub(super) fn handle(&mut self, event: Event) {
+    pub(crate) fn handle(&mut self, event: Event) {
         let orders = self.workspace.handle(event, self.now, &mut self.store);
         self.obey(orders);
     }
