@@ -1,7 +1,7 @@
 //! Apps, from the workspace file to the gate.
 
 use countersign_testkit::{
-    components,
+    components, eventually,
     program::{Answer, Team, Via},
 };
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ async fn the_real_filesystem_server_is_called_through_the_gate() {
         components::search_path(),
     ));
     plan.write("work/menu.txt", "fish and chips");
-    let mut team = Team::on(plan, Via::TelegramPolling).await;
+    let team = Team::on(plan, Via::TelegramPolling).await;
 
     assert!(call(&team, "files__read_text_file", json!({ "path": "menu.txt" })).await.contains("fish and chips"));
     assert!(request(&team, "tools/list", json!({})).await.to_string().contains("files__move_file"));
@@ -47,9 +47,9 @@ async fn the_real_filesystem_server_is_called_through_the_gate() {
     let card = team.sam.card().await;
     assert!(card.says("files__write_file") && card.says("two portions") && !order.exists(), "{card}");
     team.sam.tap(&card, "Approve").await;
-    team.sam.sees_closed(&card).await;
-    team.program.restart().await;
-    call(&team, "files__write_file", write).await;
+    let written =
+        async || call(&team, "files__write_file", write.clone()).await.contains("has made the call").then_some(());
+    eventually(written).await.unwrap();
     assert_eq!(std::fs::read_to_string(order).unwrap(), "two portions");
 }
 
@@ -60,7 +60,10 @@ async fn an_edits_card_shows_the_whole_change_and_always_covers_the_path() {
     let team = Team::on(plan, Via::TelegramPolling).await;
     call(&team, "edit_file", json!({ "path": "shared/menu.txt", "old": "chips", "new": "peas", "all": true })).await;
     let card = team.sam.card().await;
-    assert!(["shared/menu.txt", "Replace every", "chips", "peas"].iter().all(|words| card.says(words)), "{card}");
+    assert!(
+        ["shared/menu.txt", "wherever the old text occurs", "- chips\n+ peas"].iter().all(|words| card.says(words)),
+        "{card}"
+    );
     team.sam.tap(&card, "Always allow").await;
     team.sam.sees_closed(&card).await;
     assert!(call(&team, "write_file", json!({ "path": "shared/menu.txt", "content": "soup" })).await.contains("Wrote"));

@@ -43,6 +43,7 @@ mod apps;
 mod audit;
 mod away;
 mod callbacks;
+mod cards;
 mod console;
 mod durability;
 mod files;

@@ -10,7 +10,10 @@ use countersign_testkit::{
 };
 use serde_json::json;
 
-use crate::plan;
+use crate::{
+    apps::{TOKEN, call},
+    plan,
+};
 
 const TRACED: &str = "trace=pwrite64,fdatasync,fsync,write,writev,sendto,sendmsg,execve";
 const COMMAND: &str = "echo $((6 * 7))done";
@@ -126,6 +129,25 @@ async fn on_a_webhook_two_syncs_come_before_a_reply_and_three_before_a_result() 
         let trace = Trace::from_now(&team);
         hook.post(&json!({ "id": 2, "from": { "id": team.sam.id }, "text": format!("run {COMMAND}") })).await;
         [to_reply, trace.syncs_before_the_result().await]
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs strace and root"]
+async fn three_syncs_come_between_a_tap_and_a_confirmed_message() {
+    assert_budget([3], async || {
+        let team = Team::on(traced().toml(&format!("agents.ops.token = '{TOKEN}'")), Via::TelegramPolling).await;
+        call(&team, "send_message", json!({ "to": team.priya.identity(), "text": IN_RESULT })).await;
+        let card = team.sam.card().await;
+        team.sam.catches_up().await;
+        team.sam.line.stage().faults.inject(Op::Send(team.sam.spot.place.clone()), Fault::Hang);
+        team.program.audit("").await;
+
+        let trace = Trace::from_now(&team);
+        team.sam.tap(&card, "Approve").await;
+        team.priya.hears(IN_RESULT).await;
+        [trace.syncs_before("run_started", ["sendMessage", "<socket:["]).await]
     })
     .await;
 }

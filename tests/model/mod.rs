@@ -50,7 +50,7 @@ async fn scripted(
 }
 
 /// Makes the call that a message spells out or that has been approved, and repeats whatever else it is told.
-fn obedient(request: &Request) -> Answer {
+pub(crate) fn obedient(request: &Request) -> Answer {
     if let Some(result) = request.result() {
         return Answer::text(if result.contains("has been asked") {
             String::new()
@@ -67,7 +67,7 @@ fn obedient(request: &Request) -> Answer {
 }
 
 /// The message that has an [`obedient`] model make this call.
-fn order(tool: &str, args: impl Into<Value>) -> String {
+pub(crate) fn order(tool: &str, args: impl Into<Value>) -> String {
     json!({ "tool": tool, "args": args.into() }).to_string()
 }
 

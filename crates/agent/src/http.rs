@@ -124,8 +124,11 @@ fn prompt(prompt: &Prompt) -> Value {
         Prompt::Message { text, provenance, .. } => {
             json!({ "kind": "message", "text": text, "own_words": *provenance == Provenance::Own })
         }
-        Prompt::Resolved(Resolution { outcome, call, question, words }) => {
-            json!({ "kind": "outcome", "outcome": outcome, "call": call, "question": question, "words": words })
+        Prompt::Resolved(Resolution { outcome, call, question, words, result }) => {
+            json!({
+                "kind": "outcome", "outcome": outcome, "call": call, "question": question, "words": words,
+                "result": result,
+            })
         }
     }
 }

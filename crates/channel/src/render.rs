@@ -12,6 +12,7 @@
 //! - A code block is one unstyled run. Neither it nor inline code holds anything that the dialect
 //!   [alters](Dialect::alters), and no text holds a control character but the line break.
 //! - Other people's words in a card or notice are inline code, where no platform formats, links or mentions.
+//! - A page is to notify the people that it [mentions](Page::mentions), and nobody else.
 //! - Only the last piece has buttons, and it is a page unless the message is nothing but files. A card's last piece
 //!   shows the same part of the card whatever its footer and buttons, so it alone needs editing.
 //! - A message with nothing to show has no pieces.

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use countersign_types::{
     Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Filing, Incoming,
-    Memory, MessageId, Parcel, Prompt, Remark, Speaker, StoredFile, Suspicion, ToolCall,
+    Memory, MessageId, Parcel, Prompt, Remark, Resolution, Speaker, StoredFile, Suspicion, ToolCall, UserId,
 };
 use serde_json::value::RawValue;
 
-use crate::{Conversation, CreatedAgent, OwnCall, Referral, Testimony, TurnId, conversations::Origin, sign_in};
+use crate::{
+    Conversation, CreatedAgent, GrantId, OwnCall, Referral, Testimony, TurnId, conversations::Origin, sign_in,
+};
 
 /// The driver's own name for someone who waits for a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +72,11 @@ pub enum Event {
         caller: Caller,
         suspicion: Suspicion,
     },
+    /// An [`Order::Perform`] is over, with what the tool said or with why it failed or was refused.
+    WriteEnded {
+        write: GrantId,
+        result: Result<String, String>,
+    },
     Remembered {
         turn: TurnId,
         memory: Memory,
@@ -97,6 +104,10 @@ pub enum Event {
         id: DeliveryId,
         result: Delivered,
     },
+    /// An [`Order::SendIfMember`] sent nothing, since the platform did not say yes.
+    Withheld {
+        id: DeliveryId,
+    },
     /// The next deadline may have come.
     Tick,
 }
@@ -106,6 +117,8 @@ pub enum Caller {
     Turn(TurnId),
     /// A program outside, which holds this agent's token and so speaks for its sponsor.
     Token(AgentName),
+    /// The gateway itself, carrying out an [`Order::Perform`].
+    Confirmed(GrantId),
 }
 
 /// What a caller wants done about a call.
@@ -133,6 +146,10 @@ pub enum TurnEnd {
 #[derive(Debug)]
 pub enum Order {
     Send(Box<Delivery>),
+    /// Send it only if the platform says that this person can see the chat.
+    SendIfMember(Box<Delivery>, UserId),
+    /// Make this call as [`Caller::Confirmed`], and report with [`Event::WriteEnded`].
+    Perform(Box<ConfirmedWrite>),
     /// Stop trying to send this.
     Abandon(DeliveryId),
     StartTurn(Box<TurnStart>),
@@ -156,16 +173,28 @@ impl Order {
     pub fn needs_commit(&self) -> bool {
         match self {
             Self::Send(_)
-            | Self::StartTurn(_)
+            | Self::SendIfMember(..)
+            | Self::Perform(_)
             | Self::Respond(..)
             | Self::Done(..)
             | Self::Abandon(_)
             | Self::Muster(_)
             | Self::Verdict(_, Verdict::Allow) => true,
+            // A write's result rides the commit of whatever its turn does. Lost, it is told as unknown.
+            Self::StartTurn(start) => {
+                !matches!(start.prompts.as_slice(), [Prompt::Resolved(Resolution { result: Some(_), .. })])
+            }
             Self::Verdict(_, Verdict::Run(permit)) => !permit.repeatable,
             Self::Verdict(..) | Self::Closed(_) | Self::CancelTurn(_) | Self::ShowPairingCode(_) => false,
         }
     }
+}
+
+#[derive(Debug)]
+pub struct ConfirmedWrite {
+    pub id: GrantId,
+    pub conversation: Conversation,
+    pub call: ToolCall,
 }
 
 #[derive(Debug)]
@@ -217,4 +246,5 @@ impl Permit {
 pub struct Receipt {
     pub(crate) origin: Box<Origin>,
     pub(crate) turn: Option<TurnId>,
+    pub(crate) write: Option<GrantId>,
 }

@@ -28,6 +28,8 @@ pub(crate) struct Passage {
     pub(crate) agent: AgentName,
     pub(crate) toolbox: Toolbox,
     pub(crate) caller: Caller,
+    /// An agent's token has none of its own choosing: it speaks for whoever is the sponsor.
+    pub(crate) conversation: Option<Conversation>,
     pub(crate) attachments: PathBuf,
     /// Ends what the caller has under way, even if it came in through a token and runs on another task.
     pub(crate) over: CancellationToken,
@@ -88,18 +90,28 @@ impl Gate for Passage {
 }
 
 impl Passage {
+    /// `None` if the conversation's agent is not configured.
+    pub(crate) fn within(shared: &Arc<Shared>, conversation: &Conversation, caller: Caller) -> Option<Self> {
+        Some(Self {
+            shared: Arc::clone(shared),
+            agent: conversation.agent.clone(),
+            toolbox: shared.crew(&conversation.agent)?.toolbox.clone(),
+            caller,
+            conversation: Some(conversation.clone()),
+            attachments: shared.folders.attachments_of(conversation),
+            over: CancellationToken::new(),
+        })
+    }
+
     fn cut_off(&self) -> String {
         match self.caller {
-            Caller::Turn(_) => turn_over(),
+            Caller::Turn(_) | Caller::Confirmed(_) => turn_over(),
             Caller::Token(_) => "The gateway is stopping. The call may or may not have taken effect.".into(),
         }
     }
 
     fn is_in(&self, conversation: &Conversation) -> bool {
-        match &self.caller {
-            Caller::Turn(_) => self.shared.folders.attachments_of(conversation) == self.attachments,
-            Caller::Token(agent) => conversation.is_token_of(agent),
-        }
+        self.conversation.as_ref().map_or_else(|| conversation.is_token_of(&self.agent), |own| own == conversation)
     }
 
     async fn ask_primary(

@@ -156,6 +156,7 @@ impl Gateway {
                 agent: agent.clone(),
                 toolbox: toolbox.clone(),
                 caller: Caller::Token(agent.clone()),
+                conversation: None,
                 attachments: self.shared.folders.no_attachments(),
                 over: self.stopping.clone(),
             };

@@ -26,6 +26,7 @@ mod tokens;
 mod turn;
 mod turns;
 mod writer;
+mod writes;
 
 pub use admin::Admin;
 pub use crews::{Crew, Recruit};

@@ -8,7 +8,7 @@ use std::{
 };
 
 use countersign_core::Event;
-use countersign_types::{Chat, Delivered, Delivery, DeliveryId};
+use countersign_types::{Chat, Delivered, Delivery, DeliveryId, Membership, UserId};
 use futures_util::FutureExt;
 use tokio::{sync::mpsc, task::JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -18,18 +18,26 @@ use crate::gateway::Shared;
 
 /// How long a send in flight may take to finish when the outbox closes. One that is cut off may be repeated.
 const LAST_SENDS: Duration = Duration::from_secs(1);
+/// A platform that takes longer to say who is in a room has left it in doubt.
+const MEMBERSHIP_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) type Sender = mpsc::UnboundedSender<Job>;
 
 pub(crate) enum Job {
-    Send(Box<Delivery>),
+    Send(Errand),
     Abandon(DeliveryId),
+}
+
+pub(crate) struct Errand {
+    pub(crate) delivery: Box<Delivery>,
+    /// It is sent only if this person can see the chat.
+    pub(crate) if_member: Option<UserId>,
 }
 
 struct Outbox {
     shared: Arc<Shared>,
     /// For each chat with a send in flight, what waits behind it.
-    lanes: HashMap<Chat, VecDeque<Box<Delivery>>>,
+    lanes: HashMap<Chat, VecDeque<Errand>>,
     abandonments: HashMap<DeliveryId, CancellationToken>,
     in_flight: JoinSet<Box<Delivery>>,
 }
@@ -39,7 +47,7 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
     loop {
         tokio::select! {
             job = jobs.recv() => match job {
-                Some(Job::Send(delivery)) => outbox.enqueue(delivery),
+                Some(Job::Send(errand)) => outbox.enqueue(errand),
                 Some(Job::Abandon(id)) => outbox.abandonments.get(&id).into_iter().for_each(CancellationToken::cancel),
                 None => break,
             },
@@ -50,13 +58,14 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
 }
 
 impl Outbox {
-    fn enqueue(&mut self, delivery: Box<Delivery>) {
+    fn enqueue(&mut self, errand: Errand) {
+        let delivery = &errand.delivery;
         self.abandonments.insert(delivery.id, CancellationToken::new());
         if let Some(lane) = self.lanes.get_mut(&delivery.chat) {
-            lane.push_back(delivery);
+            lane.push_back(errand);
         } else {
             self.lanes.insert(delivery.chat.clone(), VecDeque::new());
-            self.launch(delivery);
+            self.launch(errand);
         }
     }
 
@@ -68,19 +77,25 @@ impl Outbox {
         }
     }
 
-    fn launch(&mut self, delivery: Box<Delivery>) {
+    fn launch(&mut self, Errand { delivery, if_member }: Errand) {
         let shared = Arc::clone(&self.shared);
         let abandoned = self.abandonments.get(&delivery.id).cloned().unwrap_or_default();
         let send = async move {
-            abandoned.run_until_cancelled(deliver(&shared, &delivery)).await;
+            abandoned.run_until_cancelled(deliver(&shared, &delivery, if_member)).await;
             delivery
         };
         self.in_flight.spawn(send.in_current_span());
     }
 }
 
-async fn deliver(shared: &Shared, delivery: &Delivery) {
+async fn deliver(shared: &Shared, delivery: &Delivery, if_member: Option<UserId>) {
     let Some(channel) = shared.channels.get(&delivery.chat.channel) else { return };
+    if let Some(user) = if_member {
+        let asked = AssertUnwindSafe(channel.membership(&delivery.chat, &user)).catch_unwind();
+        if !matches!(tokio::time::timeout(MEMBERSHIP_PATIENCE, asked).await, Ok(Ok(Membership::Yes))) {
+            return shared.mailbox.tell(Event::Withheld { id: delivery.id });
+        }
+    }
     // One message that an adapter cannot cope with must not block its chat for good.
     let attempt = AssertUnwindSafe(channel.deliver(delivery)).catch_unwind().await;
     let mut result = attempt.unwrap_or_else(|_| Delivered::Rejected("the adapter failed on it".into()));

@@ -7,23 +7,16 @@ use countersign_agent::{Called, Decision, Gate, Handle, Reply, Turn};
 use countersign_channel::spool;
 use countersign_core::{Caller, Conversation, Event, TurnEnd, TurnId, TurnStart, signed};
 use countersign_types::{Attachment, Content, Memory, Outgoing, Prompt, Source, StoredFile, ToolCall, ToolSpec};
-use tokio_util::sync::CancellationToken;
 
 use crate::{files, gate::Passage, gateway::Shared, progress::Progress};
 
 pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<TurnEnd> {
     let TurnStart { id, conversation, message, speaker, prompts, context, history } = start;
     let Conversation { agent, chat, .. } = conversation.clone();
-    let crew = shared.crew(&agent).ok_or_else(|| io::Error::other("its agent is not configured"))?;
-    let attachments = shared.folders.attachments_of(&conversation);
-    let passage = Passage {
-        shared: Arc::clone(shared),
-        agent: agent.clone(),
-        toolbox: crew.toolbox.clone(),
-        caller: Caller::Turn(id),
-        attachments: attachments.clone(),
-        over: CancellationToken::new(),
-    };
+    let passage = Passage::within(shared, &conversation, Caller::Turn(id));
+    let (crew, passage) =
+        shared.crew(&agent).zip(passage).ok_or_else(|| io::Error::other("its agent is not configured"))?;
+    let attachments = passage.attachments.clone();
     let mut handle = TurnHandle { id, progress: Progress::show(shared, chat.clone(), message), conversation, passage };
 
     let (mut files, mut apologies) = (Vec::new(), String::new());

@@ -1,8 +1,8 @@
-//! Runs each turn as a task of its own, and ends it on demand.
+//! Runs each turn and each confirmed write as a task of its own, and ends a turn on demand.
 
 use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc};
 
-use countersign_core::{Event, TurnEnd, TurnId, TurnStart};
+use countersign_core::{ConfirmedWrite, Event, TurnEnd, TurnId, TurnStart};
 use futures_util::FutureExt;
 use tokio::{
     sync::mpsc,
@@ -10,17 +10,18 @@ use tokio::{
 };
 use tracing::Instrument;
 
-use crate::{gateway::Shared, turn};
+use crate::{gateway::Shared, turn, writes};
 
 pub(crate) type Sender = mpsc::UnboundedSender<Job>;
 
 pub(crate) enum Job {
     Start(Box<TurnStart>),
     Cancel(TurnId),
+    Perform(Box<ConfirmedWrite>),
 }
 
 pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<Job>) {
-    let mut tasks = JoinSet::new();
+    let (mut tasks, mut performances) = (JoinSet::new(), JoinSet::new());
     let mut running: HashMap<TurnId, AbortHandle> = HashMap::new();
     loop {
         tokio::select! {
@@ -29,8 +30,12 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
                     running.insert(start.id, tasks.spawn(take_and_report(Arc::clone(&shared), *start).in_current_span()));
                 }
                 Some(Job::Cancel(id)) => running.remove(&id).iter().for_each(AbortHandle::abort),
+                Some(Job::Perform(write)) => {
+                    performances.spawn(writes::perform(Arc::clone(&shared), *write).in_current_span());
+                }
                 None => break,
             },
+            Some(_) = performances.join_next() => {}
             Some(ended) = tasks.join_next() => drop(ended.map(|id| running.remove(&id))),
         }
     }
@@ -41,6 +46,7 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
         );
     }
     tasks.shutdown().await;
+    performances.shutdown().await;
 }
 
 async fn take_and_report(shared: Arc<Shared>, start: TurnStart) -> TurnId {

@@ -63,7 +63,8 @@ pub(crate) fn entities(page: &Page) -> Vec<MessageEntity> {
 }
 
 fn kinds(style: &Style) -> impl Iterator<Item = MessageEntityKind> {
-    let link = style.link.as_deref().and_then(|link| Url::parse(link).ok());
+    let mention = style.mention.as_ref().map(|user| format!("tg://user?id={user}"));
+    let link = style.link.as_deref().or(mention.as_deref()).and_then(|link| Url::parse(link).ok());
     let kinds = [
         link.map(|url| MessageEntityKind::TextLink { url }),
         style.bold.then_some(MessageEntityKind::Bold),

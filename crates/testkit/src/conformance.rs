@@ -68,6 +68,7 @@ macro_rules! conformance {
                     a_split_code_block_is_code_in_every_piece,
                     long_output_becomes_a_file,
                     nothing_pings_or_previews_in_sends_or_edits,
+                    a_mention_notifies_one_person_whatever_their_name,
                     a_card_shows_its_content_as_text,
                     a_button_that_does_not_fit_is_listed,
                 ],

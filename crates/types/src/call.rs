@@ -86,8 +86,6 @@ pub enum Effect {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Touch {
-    /// As the call spelled it.
-    pub named: String,
     pub access: Access,
     /// Where it leads, after links are resolved.
     pub zone: Zone,

@@ -27,4 +27,4 @@ pub use outbound::{
 pub use spec::ToolSpec;
 pub use suspicion::{Source, Suspicion};
 pub use text::{Span, Text, fenced, spelled};
-pub use turn::{Memory, Outcome, Prompt, Remark, Resolution, Speaker, Voice};
+pub use turn::{Memory, Outcome, Prompt, Remark, Resolution, Speaker, Voice, WriteResult};

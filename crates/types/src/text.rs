@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::UserId;
+
 /// A run of spans. Adapters escape every one; none is ever parsed as markup.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -21,6 +23,11 @@ pub enum Span {
     Foreign(String),
     /// Shown exactly, on lines of its own, with hidden characters made visible.
     Verbatim(String),
+    /// Notifies one person on the chat's own channel. Nothing else in a message notifies anyone.
+    Mention {
+        name: String,
+        user: UserId,
+    },
 }
 
 impl Text {
@@ -42,6 +49,10 @@ impl Text {
 
     pub fn verbatim(self, text: impl Into<String>) -> Self {
         self.with(Span::Verbatim(text.into()))
+    }
+
+    pub fn mention(self, name: impl Into<String>, user: UserId) -> Self {
+        self.with(Span::Mention { name: name.into(), user })
     }
 
     pub fn then(mut self, more: Self) -> Self {

@@ -45,11 +45,48 @@ pub struct Resolution {
     pub question: Option<String>,
     /// The sponsor's reason or words, as written.
     pub words: Option<String>,
+    /// What came of the call, where the approval had the gateway make it.
+    pub result: Option<WriteResult>,
+}
+
+/// How a write ended that the gateway was to make on the sponsor's confirmation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "status", content = "text")]
+pub enum WriteResult {
+    /// With what the tool had to say.
+    Done(String),
+    Failed(String),
+    /// It never started, for this reason.
+    NotRun(String),
+    /// It started, and the gateway was interrupted.
+    Unknown,
+}
+
+/// The result as an agent is told it.
+impl fmt::Display for WriteResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("The sponsor approved it, ")?;
+        let (words, text) = match self {
+            Self::Done(output) => ("and the gateway has made the call. Do not make it again. The tool says", output),
+            Self::Failed(reason) => ("and the gateway made the call, which failed", reason),
+            Self::NotRun(reason) => ("but it did not run, and the approval is gone", reason),
+            Self::Unknown => {
+                return f.write_str(
+                    "and the gateway started the call, but was interrupted: outcome unknown. It may have taken \
+                     effect, so do not make it again.",
+                );
+            }
+        };
+        write!(f, "{words}:\n{}", fenced(text))
+    }
 }
 
 /// The outcome as an agent is told it.
 impl fmt::Display for Resolution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(result) = &self.result {
+            return result.fmt(f);
+        }
         f.write_str(match self.outcome {
             Outcome::Approved => {
                 "The sponsor approved it, once. Nothing has run yet: make exactly the same call again."

@@ -2,13 +2,16 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use countersign_channel::render;
-use countersign_types::{DeliveryId, Outgoing};
+use countersign_types::{Content, DeliveryId, Outgoing, Span, UserId};
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub(crate) struct Message<'a> {
     id: String,
     text: String,
+    /// Whom the caller should notify.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mentions: Vec<&'a UserId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     buttons: Vec<Button<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -39,7 +42,7 @@ impl<'a> Message<'a> {
         }
         let buttons =
             message.buttons.iter().map(|button| Button { label: &button.label, text: &button.text }).collect();
-        Self { id: id.to_string(), text, buttons, files }
+        Self { id: id.to_string(), text, mentions: mentions(&message.content), buttons, files }
     }
 
     /// For a plain-text response.
@@ -49,4 +52,13 @@ impl<'a> Message<'a> {
         let lines = std::iter::once(self.text.clone()).chain(self.files.iter().map(missing));
         lines.filter(|line| !line.is_empty()).map(|line| line + "\n").collect::<String>() + "\n"
     }
+}
+
+fn mentions(content: &Content) -> Vec<&UserId> {
+    let spans = match content {
+        Content::Markdown(_) => return Vec::new(),
+        Content::Notice(text) => &text.0,
+        Content::Card(card) => &card.footer.0,
+    };
+    spans.iter().filter_map(|span| if let Span::Mention { user, .. } = span { Some(user) } else { None }).collect()
 }

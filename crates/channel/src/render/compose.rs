@@ -72,6 +72,9 @@ impl<'a> Composer<'a> {
                 Span::Code(code) => self.open.push(&visible::exact(code, |_, c| c == '\n'), &Style::CODE),
                 Span::Foreign(words) => self.inline_code(&one_line(words, usize::MAX)),
                 Span::Verbatim(text) => self.verbatim(text),
+                Span::Mention { name, user } => {
+                    self.open.push(&visible::inert_name(name), &Style { mention: Some(user.clone()), ..Style::PLAIN });
+                }
             }
         }
     }

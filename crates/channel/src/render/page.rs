@@ -3,7 +3,7 @@
 use std::{io, ops::Range, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
-use countersign_types::{Button, StoredFile, unicode::display_name};
+use countersign_types::{Button, StoredFile, UserId, unicode::display_name};
 
 /// One message on a platform.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +19,11 @@ pub struct Page {
 }
 
 impl Page {
+    /// The only people whom the page may notify.
+    pub fn mentions(&self) -> impl Iterator<Item = &UserId> {
+        self.blocks.iter().flat_map(Block::runs).filter_map(|(_, style)| style.mention.as_ref())
+    }
+
     /// The words without their styles.
     pub fn text(&self) -> String {
         self.blocks.iter().map(Block::text).collect::<Vec<_>>().join("\n")
@@ -46,15 +51,18 @@ pub struct Style {
     pub code: bool,
     /// An `http` or `https` address of at most 512 ASCII characters, with no space, parenthesis or angle bracket.
     pub link: Option<Arc<str>>,
+    /// Notifies this person. The run has no other style, and its text is their name in letters, digits and spaces.
+    pub mention: Option<UserId>,
 }
 
 impl Style {
-    pub const PLAIN: Self = Self { bold: false, italic: false, strike: false, code: false, link: None };
-    pub const BOLD: Self = Self { bold: true, italic: false, strike: false, code: false, link: None };
-    pub const CODE: Self = Self { bold: false, italic: false, strike: false, code: true, link: None };
+    pub const PLAIN: Self = Self { bold: false, italic: false, strike: false, code: false, link: None, mention: None };
+    pub const BOLD: Self = Self { bold: true, italic: false, strike: false, code: false, link: None, mention: None };
+    pub const CODE: Self = Self { bold: false, italic: false, strike: false, code: true, link: None, mention: None };
 
     pub(super) fn marks(&self) -> usize {
-        [self.bold, self.italic, self.strike, self.code, self.link.is_some()].into_iter().map(usize::from).sum()
+        let marks = [self.bold, self.italic, self.strike, self.code, self.link.is_some(), self.mention.is_some()];
+        marks.into_iter().map(usize::from).sum()
     }
 }
 

@@ -43,6 +43,7 @@ fn flatten(text: &Text) -> String {
             Span::Plain(words) | Span::Strong(words) => words.clone(),
             Span::Code(code) => ticked(&visible::exact(code, |_, c| c == '\n')),
             Span::Foreign(words) => ticked(&one_line(words, usize::MAX)),
+            Span::Mention { name, .. } => visible::inert_name(name),
             Span::Verbatim(text) => fenced(&visible::exact(text, |_, _| false)),
         };
         if shown.is_empty() {

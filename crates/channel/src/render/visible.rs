@@ -1,6 +1,6 @@
 //! Spelling out what a reader could not otherwise see.
 
-use countersign_types::unicode::{is_direction_mark, is_hidden};
+use countersign_types::unicode::{display_name, is_direction_mark, is_hidden};
 use unicode_width::UnicodeWidthChar;
 
 pub(super) const OPEN: char = '⟦';
@@ -55,6 +55,12 @@ pub(super) fn readable(output: &str, alters: impl Fn(&str, char) -> bool) -> Str
         }
     }
     shown
+}
+
+/// A name that can stand outside code, since no platform finds markup, a link or another mention in it.
+pub(super) fn inert_name(name: &str) -> String {
+    let inert = display_name(&name.replace(|c: char| !c.is_alphanumeric(), " "));
+    if inert.is_empty() { "You".into() } else { inert }
 }
 
 pub(super) fn is_blank(text: &str) -> bool {

@@ -6,13 +6,13 @@ use super::{
     Workspace,
     inbound::{Heard, reply},
     turns::to_asker,
+    venue::Venue,
 };
 use crate::{
     Order, Who,
     audit::{Entry, Kind},
     conversations::Origin,
     gate::{Cover, Grant, GrantId, Noes, RuleId},
-    people::Sponsor,
     post::{Address, Letter},
     questions::{Answer, Closed, Proposal, Question, QuestionId, Subject},
     step::Step,
@@ -26,7 +26,7 @@ impl Workspace {
         step: &mut Step,
         origin: Origin,
         subject: Subject,
-        sponsor: &Sponsor,
+        venue: Venue,
         by: Option<&Identity>,
     ) -> bool {
         // What a sponsor raises again, they mean to answer themselves.
@@ -39,8 +39,8 @@ impl Workspace {
         };
         Entry { question: Some(&question.id), by, detail: Some(detail), ..Entry::about(Kind::Asked, &question.origin) }
             .record(step);
-        let to = question.deputy.as_ref().map_or_else(|| sponsor.reports.clone(), Address::direct);
-        if !self.post_card(step, &question, to) {
+        let to_deputy = |deputy| Venue { address: Address::direct(deputy), presence: None };
+        if !self.post_card(step, &question, question.deputy.as_ref().map_or(venue, to_deputy)) {
             self.drop_if_unseen(step, &question.id);
         }
         self.questions.waiting(&question.id).is_some()
@@ -148,12 +148,14 @@ impl Workspace {
             (Outcome::Dropped, ..) => self.noes.hold(step, &origin.conversation, Noes::ANYTHING),
             _ => {}
         }
-        if outcome != Outcome::Cancelled {
+        let awaits_result = outcome == Outcome::Approved && proposal.is_some_and(Proposal::is_run_by_gateway);
+        if outcome != Outcome::Cancelled && !awaits_result {
             let (call, asked) = match &question.subject {
                 Subject::Action(proposal) => (Some(proposal.call.clone()), None),
                 Subject::Decision { question, .. } => (None, Some(question.clone())),
             };
-            let resolution = Resolution { outcome, call, question: asked, words: words.map(String::from) };
+            let resolution =
+                Resolution { outcome, call, question: asked, words: words.map(String::from), result: None };
             self.conversations.enqueue_outcome(step, origin.clone(), question.subject.digest(), resolution);
             self.advance(step, &origin.conversation);
         }
@@ -175,6 +177,7 @@ impl Workspace {
             digest: proposal.digest,
             given_by: answer.identity(),
             given_in: answer.chat.clone(),
+            write: proposal.is_run_by_gateway().then(|| proposal.call.clone()),
             expires_at: step.after(proposal.ground.grant_life(&self.settings.timeouts)),
         };
         Entry {
@@ -183,6 +186,7 @@ impl Workspace {
             ..Entry::about(Kind::Granted, &grant.origin)
         }
         .record(step);
+        step.orders.extend(grant.order());
         self.grants.give(step.records, grant);
     }
 
@@ -205,6 +209,9 @@ impl Workspace {
     }
 
     pub(super) fn grant_expired(&mut self, step: &mut Step, grant: &Grant) {
+        if grant.write.is_some() {
+            return self.not_performed(step, grant, wording::approval_too_old());
+        }
         record_unspent(step, grant, "expired unused");
         self.post.send(step, to_asker(&grant.origin, wording::grant_expired_for_asker(&grant.action)));
         if let Some(sponsor) = self.sponsor_of(&grant.origin.conversation.agent) {

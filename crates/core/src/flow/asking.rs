@@ -1,6 +1,6 @@
 //! Putting a caller's question to the sponsor, within the limits, and telling the speaker.
 
-use countersign_types::{Digest, unicode::one_line};
+use countersign_types::{Described, Digest, Field, ToolCall, unicode::one_line};
 
 use super::{Workspace, calls::Calling, turns::to_asker};
 use crate::{
@@ -8,7 +8,9 @@ use crate::{
     conversations::Scope,
     gate::Noes,
     people::Sponsor,
-    questions::Subject,
+    post::{Address, Presence},
+    questions::{Ground, Proposal, Subject},
+    review::Doubt,
     step::Step,
     wording::{self, Obstacle},
 };
@@ -46,7 +48,7 @@ impl Workspace {
             return Ok(Verdict::Told(self.questions.mask(&answer.to_string())));
         }
         if self.questions.about(conversation, digest).is_some() {
-            self.tell_to_wait(step, &calling, digest, true);
+            self.tell_to_wait(step, &calling, digest, None);
         } else {
             let sponsor = self.room_to_ask(step, &calling)?;
             let choices = choices.iter().map(|choice| one_line(&self.questions.mask(choice), CHOICE_CHARS));
@@ -56,17 +58,56 @@ impl Workspace {
         Ok(Verdict::Wait(wording::awaiting_decision()))
     }
 
-    pub(super) fn reason_in(&self, intent: &Intent) -> Option<String> {
+    pub(super) fn propose(
+        &self,
+        calling: &Calling,
+        intent: &Intent,
+        (ground, doubt): (Ground, Option<Doubt>),
+        call: ToolCall,
+        described: Described,
+    ) -> Proposal {
+        let (runs_outside, reason) = (matches!(intent, Intent::Check { .. }), self.reason_in(intent));
+        let reasons = reason.iter().chain(doubt.as_ref().and_then(|doubt| doubt.reason.as_ref()));
+        Proposal {
+            private: self.is_private(calling, &described, reasons),
+            facts: if runs_outside { Vec::new() } else { self.facts_about(&call) },
+            sandbox: described.shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into()),
+            digest: described.action.digest(),
+            action: described.action,
+            ground,
+            doubt,
+            call,
+            reason,
+            runs_outside,
+        }
+    }
+
+    fn reason_in(&self, intent: &Intent) -> Option<String> {
         let Intent::Ask { reason } = intent else { return None };
         Some(one_line(&self.questions.mask(reason), REASON_CHARS)).filter(|reason| !reason.is_empty())
+    }
+
+    /// What a card for one of the gateway's own tools says beyond the call itself.
+    fn facts_about(&self, call: &ToolCall) -> Vec<Field> {
+        let facts = match call.tool.as_str() {
+            ToolCall::SEND_MESSAGE => {
+                let to = call.args.get("to").and_then(|to| to.as_str()?.parse().ok());
+                to.map(|to| vec![wording::recipient(&to, self.people.find(&to).as_ref())])
+            }
+            _ => None,
+        };
+        facts.unwrap_or_default()
     }
 
     /// The sponsor, if the limits leave room for one more question from this caller.
     pub(super) fn room_to_ask(
         &mut self,
         step: &Step,
-        Calling { origin, speaker, turn }: &Calling,
+        Calling { origin, speaker, turn, write }: &Calling,
     ) -> Result<Sponsor, Obstacle> {
+        if write.is_some() {
+            return Err(Obstacle::Changed);
+        }
         let limits = self.settings.limits;
         let sponsor = self.sponsor_of(&origin.conversation.agent).ok_or(Obstacle::NoSponsor)?;
         let waiting = match turn {
@@ -94,25 +135,36 @@ impl Workspace {
             self.conversations.update(step.records, turn.id, |turn| turn.questions += 1);
         }
         let digest = subject.digest();
-        if self.raise(step, calling.origin.clone(), subject, sponsor, None) {
-            self.tell_to_wait(step, calling, digest, false);
+        let venue = self.venue(step, &calling.origin, &subject, sponsor);
+        let card_at =
+            if venue.presence == Some(Presence::Unproven) { &sponsor.reports } else { &venue.address }.clone();
+        if self.raise(step, calling.origin.clone(), subject, venue, None) {
+            self.tell_to_wait(step, calling, digest, Some(&card_at));
         } else {
             self.yield_turn(step, calling);
         }
     }
 
-    pub(super) fn tell_to_wait(&mut self, step: &mut Step, calling: &Calling, about: Digest, again: bool) {
+    /// `card_at` is where a card has just been sent, unless the question was already waiting.
+    pub(super) fn tell_to_wait(
+        &mut self,
+        step: &mut Step,
+        calling: &Calling,
+        about: Digest,
+        card_at: Option<&Address>,
+    ) {
         let origin = &calling.origin;
         // A sponsor who has just been sent the card in this very chat needs no word of it.
-        let sponsor =
-            self.sponsor_of(&origin.conversation.agent).filter(|sponsor| again || sponsor.reports != origin.address());
+        let sponsor = self.sponsor_of(&origin.conversation.agent).filter(|_| card_at != Some(&origin.address()));
         let untold = calling.turn.as_ref().is_some_and(|turn| !turn.told_to_wait);
         if let Some(Sponsor { person, reports }) = sponsor.filter(|_| untold) {
             let deputy =
                 self.questions.about(&origin.conversation, about).and_then(|question| self.deputy_with(question));
-            let (asked, chat) =
-                deputy.as_ref().map_or((&person, reports.chat), |deputy| (deputy, deputy.identity.direct_chat()));
-            let notice = wording::asked(asked, again, self.reach(&chat), self.reach(&origin.conversation.chat));
+            let (asked, chat) = deputy.as_ref().map_or((&person, card_at.unwrap_or(&reports).chat.clone()), |deputy| {
+                (deputy, deputy.identity.direct_chat())
+            });
+            let notice =
+                wording::asked(asked, card_at.is_none(), self.reach(&chat), self.reach(&origin.conversation.chat));
             self.post
                 .send(step, to_asker(origin, notice.then(self.word_of_absence(origin, &person).unwrap_or_default())));
         }
@@ -120,7 +172,7 @@ impl Workspace {
     }
 
     /// An agent with no model has nothing to add, so its turn ends in the commit that asks.
-    fn yield_turn(&mut self, step: &mut Step, calling: &Calling) {
+    pub(super) fn yield_turn(&mut self, step: &mut Step, calling: &Calling) {
         match &calling.turn {
             Some(turn) if self.converses(&turn.origin.conversation) => {
                 self.conversations.update(step.records, turn.id, |turn| turn.told_to_wait = true);

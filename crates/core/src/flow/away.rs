@@ -6,7 +6,7 @@ use countersign_types::{
 };
 use jiff::civil::Time;
 
-use super::{Workspace, inbound::Heard};
+use super::{Workspace, inbound::Heard, venue::Venue};
 use crate::{
     Role,
     absences::Absence,
@@ -149,7 +149,7 @@ impl Workspace {
             self.withdraw_card(step, &question, copy);
         }
         let sponsor = self.sponsor_of(&question.origin.conversation.agent);
-        if !sponsor.is_some_and(|sponsor| self.post_card(step, &question, sponsor.reports)) {
+        if !sponsor.is_some_and(|sponsor| self.post_card(step, &question, Venue::reports_of(&sponsor))) {
             self.drop_if_unseen(step, id);
         }
     }

@@ -10,13 +10,13 @@ use serde_json::json;
 
 use super::{Workspace, answers::record_unspent, reviews::Reviewed};
 use crate::{
-    Caller, Conversation, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
+    Caller, Conversation, GrantId, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
     audit::{Entry, Kind},
     command::begins_with_stop_word,
     conversations::{Input, Origin, RequestId, Turn, token_chat},
-    gate::{self, Check, Facts, Leave, Refusal, Ruling},
+    gate::{self, Check, Facts, Leave, Refusal, Ruling, Write},
     people::Person,
-    questions::{Ground, Proposal},
+    questions::Ground,
     review::links,
     step::Step,
     wording::{self, Obstacle},
@@ -28,6 +28,8 @@ pub(super) struct Calling {
     pub(super) speaker: Person,
     /// A token has none.
     pub(super) turn: Option<Turn>,
+    /// Set where the gateway itself calls, to make a confirmed write.
+    pub(super) write: Option<GrantId>,
 }
 
 impl From<Obstacle> for Verdict {
@@ -88,12 +90,17 @@ impl Workspace {
                     return Err(Obstacle::CallsPerTurn(limit));
                 }
                 let speaker = self.asker(&turn.origin).ok_or(Obstacle::TurnOver)?;
-                Ok(Calling { origin: turn.origin.clone(), speaker, turn: Some(turn.clone()) })
+                Ok(Calling { origin: turn.origin.clone(), speaker, turn: Some(turn.clone()), write: None })
+            }
+            Caller::Confirmed(id) => {
+                let origin = self.origin_of_write(*id).ok_or(Obstacle::TurnOver)?;
+                let speaker = self.asker(origin).ok_or(Obstacle::Changed)?;
+                Ok(Calling { origin: origin.clone(), speaker, turn: None, write: Some(*id) })
             }
             Caller::Token(agent) => {
                 let speaker = self.sponsor_of(agent).ok_or(Obstacle::NoSponsor)?.person;
                 let origin = token_origin(step, agent, &speaker);
-                Ok(Calling { origin, speaker, turn: None })
+                Ok(Calling { origin, speaker, turn: None, write: None })
             }
         }
     }
@@ -102,6 +109,7 @@ impl Workspace {
         match caller {
             Caller::Turn(id) => self.conversations.turn(*id).map(|turn| turn.origin.clone()),
             Caller::Token(agent) => self.sponsor_of(agent).map(|sponsor| token_origin(step, agent, &sponsor.person)),
+            Caller::Confirmed(id) => self.origin_of_write(*id).cloned(),
         }
     }
 
@@ -119,9 +127,17 @@ impl Workspace {
         let Some(agent) = settings.agent(&conversation.agent) else { return Obstacle::TurnOver.into() };
         let digest = described.action.digest();
         let runs_outside = matches!(intent, Intent::Check { .. });
-        let outcome =
-            self.conversations.collect(step.records, conversation, digest).filter(|told| !told.outcome.allows());
+        let collected = self.conversations.collect(step.records, conversation, digest);
+        if let Some(verdict) =
+            self.answer_repeat(step, calling, intent, (&described.action, digest), collected.as_ref())
+        {
+            return verdict;
+        }
+        let outcome = collected.filter(|told| !told.outcome.allows());
         let grant = self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id);
+        if calling.write.is_some() && (grant != calling.write || described.effect != Effect::Visible) {
+            return Obstacle::Changed.into();
+        }
         let clearance = self.clearance(conversation);
         let ruling = gate::decide(&Facts {
             agent,
@@ -139,19 +155,19 @@ impl Workspace {
             follows_link: call.tool == ToolCall::FETCH && links::include(step.records, conversation, digest),
         });
 
-        let Described { action, effect, shell, opinion, .. } = described;
+        let (action, effect) = (&described.action, described.effect);
         let (ruling, reviewed) = match ruling {
             Ruling::Ask(Ground::Review) if agent.review == Review::Model => {
-                match self.review(step, agent, &calling.origin, &action, opinion) {
+                match self.review(step, agent, &calling.origin, action, described.opinion.clone()) {
                     Ok(reviewed) => (reviewed.ruling(), reviewed),
                     Err(referral) => return Verdict::Review(referral),
                 }
             }
             ruling => (ruling, Reviewed::default()),
         };
-        let entry = Entry { action: Some(&action), step: Some(ruling.step()), ..reviewed.entry(&calling.origin) };
+        let entry = Entry { action: Some(action), step: Some(ruling.step()), ..reviewed.entry(&calling.origin) };
         if matches!(ruling, Ruling::Allow(_) | Ruling::Ask(_))
-            && let Some(own) = OwnCall::of(&action).filter(|_| !runs_outside)
+            && let Some(own) = OwnCall::of(action).filter(|_| !runs_outside)
             && let Err(reason) = self.vet(step, &calling.origin, &own)
         {
             return refuse(step, Entry { step: Some("arguments"), ..entry }, reason);
@@ -160,7 +176,7 @@ impl Workspace {
             (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
             (Ruling::Allow(leave), _) => {
                 if let Leave::Rule(rule) = leave {
-                    self.rules.note_use(step, agent, rule, &action, settings.timeouts.audit);
+                    self.rules.note_use(step, agent, rule, action, settings.timeouts.audit);
                 }
                 let clearance = Clearance { read_only: matches!(leave, Leave::ReadOnly), ..clearance };
                 let effect = if clearance.read_only { Effect::Read } else { effect };
@@ -179,7 +195,7 @@ impl Workspace {
                 if runs_outside {
                     Verdict::Allow
                 } else {
-                    Verdict::Run(Permit { action, repeatable, clearance, receipt })
+                    Verdict::Run(Permit { action: described.action, repeatable, clearance, receipt })
                 }
             }
             (Ruling::Refuse(Refusal::StillNo), Some(outcome)) => {
@@ -188,8 +204,8 @@ impl Workspace {
             (Ruling::Refuse(refusal), _) => refuse(step, entry, wording::refused(&refusal)),
             (Ruling::AlreadyAsked(question), _) => {
                 Entry { decision: Some("wait"), question: Some(&question), ..entry }.record(step);
-                self.tell_to_wait(step, calling, digest, true);
-                Verdict::Wait(wording::awaiting(&action, None))
+                self.tell_to_wait(step, calling, digest, None);
+                Verdict::Wait(wording::awaiting(action, None))
             }
             (Ruling::Ask(ground), _) => {
                 let sponsor = match self.room_to_ask(step, calling) {
@@ -199,18 +215,9 @@ impl Workspace {
                     }
                 };
                 Entry { decision: Some("wait"), ..entry }.record(step);
-                let approved = self.grants.held_by(conversation).last().map(|grant| &grant.action);
-                let verdict = Verdict::Wait(wording::awaiting(&action, approved));
-                let sandbox = shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into());
-                let proposal = Proposal {
-                    ground,
-                    call,
-                    action,
-                    digest,
-                    reason: self.reason_in(intent),
-                    sandbox,
-                    doubt: reviewed.doubt(),
-                };
+                let unspent = self.grants.held_by(conversation).filter(|grant| grant.write.is_none());
+                let verdict = Verdict::Wait(wording::awaiting(action, unspent.last().map(|grant| &grant.action)));
+                let proposal = self.propose(calling, intent, (ground, reviewed.doubt()), call, described);
                 self.ask(step, calling, &sponsor, proposal.into());
                 verdict
             }
@@ -253,7 +260,11 @@ impl Workspace {
         if !runs_outside {
             Entry { question, ..Entry::about(Kind::RunStarted, origin) }.record(step);
         }
-        Receipt { origin: Box::new(origin.clone()), turn: calling.turn.as_ref().map(|turn| turn.id) }
+        if let Some(write) = grant.as_ref().and_then(Write::under) {
+            self.writes.start(step.records, write);
+        }
+        let turn = calling.turn.as_ref().map(|turn| turn.id);
+        Receipt { origin: Box::new(origin.clone()), turn, write: calling.write }
     }
 
     /// A turn that has ended has already accounted for its runs.
@@ -263,6 +274,9 @@ impl Workspace {
                 return;
             }
             self.conversations.update(step.records, turn, |turn| turn.running -= 1);
+        }
+        if let Some(write) = receipt.write {
+            self.writes.account_for(step.records, write);
         }
         Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &receipt.origin) }.record(step);
     }

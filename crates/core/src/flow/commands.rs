@@ -5,6 +5,7 @@ use countersign_types::{Outgoing, Text, typed::unwrap_code};
 use super::{
     Workspace,
     inbound::{Heard, reply, sender_of},
+    venue::Venue,
 };
 use crate::{
     AgentSettings,
@@ -98,7 +99,7 @@ impl Workspace {
             let (count, oldest) = (waiting.len(), waiting.into_iter().take(CARDS_AT_ONCE).cloned().collect::<Vec<_>>());
             pointer = self.report(step, heard, &sponsor, wording::pending(&agent, count, oldest.len())).or(pointer);
             for question in &oldest {
-                self.post_card(step, question, sponsor.reports.clone());
+                self.post_card(step, question, Venue::reports_of(&sponsor));
             }
         }
         pointer
@@ -120,7 +121,7 @@ impl Workspace {
         if self.asker(&question.origin).is_none() {
             return Some(wording::asker_gone());
         }
-        self.raise(step, question.origin, question.subject, &sponsor, Some(&heard.person.identity));
+        self.raise(step, question.origin, question.subject, Venue::reports_of(&sponsor), Some(&heard.person.identity));
         pointer_to_reports(heard, &sponsor)
     }
 }

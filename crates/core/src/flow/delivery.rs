@@ -2,11 +2,12 @@
 
 use countersign_types::{Chat, Delivered, DeliveryId, Incoming, Outcome, Outgoing};
 
-use super::{Workspace, inbound::reply};
+use super::{Workspace, inbound::reply, venue::Venue};
 use crate::{
     conversations::is_token,
     gate::RuleId,
-    post::{Address, Envelope, Letter},
+    people::Person,
+    post::{self, Address, Envelope, Letter},
     questions::{Closed, Question, Shown},
     routing,
     step::Step,
@@ -18,16 +19,23 @@ impl Workspace {
         if !is_token(chat) && self.settings.channel(&chat.channel).pushes { Reach::AtOnce } else { Reach::Held }
     }
 
-    pub(super) fn card_of(&self, step: &Step, question: &Question) -> Outgoing {
+    pub(super) fn card_of(&self, step: &Step, question: &Question, mentioned: Option<&Person>) -> Outgoing {
         let timeouts = &self.settings.timeouts;
         let left = if question.shown.is_empty() { timeouts.question } else { step.distance_to(question.deadline) };
-        wording::open_card(question, self.reach(&question.origin.conversation.chat), timeouts, left)
+        wording::open_card(question, mentioned, self.reach(&question.origin.conversation.chat), timeouts, left)
     }
 
     /// Returns `false` if there is no room to hold it.
-    pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, to: Address) -> bool {
-        let card = self.card_of(step, question);
-        self.post.send(step, Letter { card: Some(question.id.clone()), ..Letter::new(to, card).urgent() })
+    pub(super) fn post_card(&mut self, step: &mut Step, question: &Question, venue: Venue) -> bool {
+        let Venue { address: to, presence } = venue;
+        let sponsor = self.people.find(&to.identity()).filter(|_| presence.is_some() && !to.chat.is_direct());
+        let card = self.card_of(step, question, sponsor.as_ref());
+        let letter = Letter { card: Some(question.id.clone()), presence, ..Letter::new(to.clone(), card).urgent() };
+        let Some(id) = self.post.send_traceably(step, letter) else { return false };
+        if self.reach(&to.chat) == Reach::Held {
+            self.questions.note_held(step.records, &question.id, (to, id));
+        }
+        true
     }
 
     /// It goes where the card first went, and is not held, since it could outlast its question.
@@ -61,6 +69,9 @@ impl Workspace {
         answer: Option<&Incoming>,
         rules: &[RuleId],
     ) {
+        for (address, id) in &closed.question.held {
+            post::withdraw(step.records, address, *id);
+        }
         let mut card_is_receipt = false;
         let mut told: Vec<&Address> = Vec::new();
         for copy in &closed.question.shown {
@@ -119,8 +130,23 @@ impl Workspace {
 
     pub(super) fn undelivered(&mut self, step: &mut Step, envelope: &Envelope, reason: &str) {
         envelope.write_off(step, reason);
-        if let Some(question) = &envelope.letter.card {
-            self.drop_if_unseen(step, question);
+        self.reroute_card(step, &envelope.letter);
+    }
+
+    /// The platform did not say that the sponsor is in the room, which is no failure to put on record.
+    pub(super) fn withheld(&mut self, step: &mut Step, id: DeliveryId) {
+        if let Some(envelope) = self.post.settle(step.records, id) {
+            self.reroute_card(step, &envelope.letter);
+        }
+    }
+
+    /// A card that did not get through is tried in the reports chat, unless that is where it failed.
+    fn reroute_card(&mut self, step: &mut Step, letter: &Letter) {
+        let unseen = |id| self.questions.waiting(id).filter(|question| question.shown.is_empty()).cloned();
+        let Some(question) = letter.card.as_ref().and_then(unseen) else { return };
+        let sponsor = self.sponsor_of(&question.origin.conversation.agent).filter(|_| letter.presence.is_some());
+        if !sponsor.is_some_and(|sponsor| self.post_card(step, &question, Venue::reports_of(&sponsor))) {
+            self.drop_if_unseen(step, &question.id);
         }
     }
 

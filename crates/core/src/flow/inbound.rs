@@ -142,6 +142,7 @@ impl Workspace {
             (Some(person), _) => person,
         };
         let heard = Heard { message, person: &person, agent };
+        self.note_sighting(step, &heard);
         if Answer::parse(own_words).is_some_and(|answer| self.answer(step, &heard, &answer)) {
             return Fate::Handled;
         }
@@ -193,6 +194,7 @@ impl Workspace {
         }
         self.hint_if_reply_to_card(step, heard);
         self.noes.lift(step.records, &conversation);
+        self.writes.forget_ended(step.records, &conversation);
         let origin = Origin {
             request: RequestId(step.serial()),
             conversation: conversation.clone(),

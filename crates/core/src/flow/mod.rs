@@ -21,7 +21,9 @@ mod sign_in;
 mod stopping;
 mod turns;
 mod usage;
+mod venue;
 mod view;
+mod writes;
 
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
@@ -30,6 +32,7 @@ use jiff::Timestamp;
 use rand::{SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
+use self::venue::Sightings;
 pub use self::view::View;
 use crate::{
     Event, Order, Records, Settings,
@@ -38,7 +41,7 @@ use crate::{
     archive,
     audit::{self, Entry, Kind},
     conversations::Conversations,
-    gate::{Check, Grants, Noes, Rules, Suspects},
+    gate::{Check, Grants, Noes, Rules, Suspects, Writes},
     history,
     ignored::Ignored,
     marks,
@@ -90,6 +93,8 @@ pub struct Workspace {
     noes: Noes,
     suspects: Suspects,
     unfit_reviewers: HashSet<AgentName>,
+    writes: Writes,
+    sightings: Sightings,
     post: Post,
     prune_at: Timestamp,
 }
@@ -122,6 +127,8 @@ impl Workspace {
             grants: Grants::load(step.records),
             noes: Noes::load(step.records),
             suspects: Suspects::load(step.records),
+            writes: Writes::load(step.records),
+            sightings: Sightings::default(),
             unfit_reviewers: HashSet::new(),
             post: Post::load(step.records, Arc::clone(&settings)),
             prune_at: step.after(FIRST_PRUNING),
@@ -148,6 +155,7 @@ impl Workspace {
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
         workspace.recall_from_deputies(&mut step);
+        workspace.recover_writes(&mut step);
         Ok((workspace, step.orders))
     }
 
@@ -183,12 +191,14 @@ impl Workspace {
                 step.orders.push(Order::Done(ticket, result));
             }
             Event::Suspected { caller, suspicion } => self.suspected(step, &caller, &suspicion),
+            Event::WriteEnded { write, result } => self.write_ended(step, write, result),
             Event::Remembered { turn, memory } => self.remembered(step, turn, memory),
             Event::Used { conversation, tokens } => self.used(step, &conversation, tokens),
             Event::UsedInReview { conversation, tokens } => self.used_in_review(step, &conversation, tokens),
             Event::Witnessed { caller, testimony } => self.witnessed(step, &caller, testimony),
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
             Event::Delivered { id, result } => self.delivered(step, id, result),
+            Event::Withheld { id } => self.withheld(step, id),
             Event::Tick => self.prune_if_due(step),
         }
     }
@@ -214,6 +224,7 @@ impl Workspace {
         self.rules.uses.forget_old(step);
         self.suspects.clear_lapsed(step);
         self.end_lapsed_sign_ins(step);
+        self.writes.forget_old(step);
         self.conversations.drop_uncollected(step);
         while let Some(rule) = self.rules.take_due(step) {
             rules::record_end(step, &rule, None);
@@ -244,6 +255,7 @@ impl Workspace {
 
     fn prune_if_due(&mut self, step: &mut Step) {
         if step.now >= self.prune_at {
+            self.sightings.prune(step.now);
             let audit = audit::prune(step, self.settings.timeouts.audit);
             let tables = [
                 Post::prune,

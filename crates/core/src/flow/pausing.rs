@@ -75,14 +75,16 @@ impl Workspace {
         }
     }
 
-    /// Whether this is a running turn's call, which must wait for the pause to end. The gate refuses any other.
+    /// Whether this is a running turn's call or a confirmed write, which must wait for the pause to end. The gate
+    /// refuses any other.
     pub(super) fn waits_for_resume(&self, event: &Event) -> bool {
-        let (Event::Called { caller: Caller::Turn(id), .. } | Event::Consulted { caller: Caller::Turn(id), .. }) =
-            event
-        else {
-            return false;
+        let (Event::Called { caller, .. } | Event::Consulted { caller, .. }) = event else { return false };
+        let origin = match caller {
+            Caller::Turn(id) => self.conversations.turn(*id).map(|turn| &turn.origin),
+            Caller::Confirmed(id) => self.origin_of_write(*id),
+            Caller::Token(_) => None,
         };
         self.pauses.calls.len() < MOST_HELD_CALLS
-            && self.conversations.turn(*id).is_some_and(|turn| self.pauses.holds(&turn.origin.conversation.agent))
+            && origin.is_some_and(|origin| self.pauses.holds(&origin.conversation.agent))
     }
 }

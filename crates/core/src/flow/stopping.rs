@@ -80,6 +80,7 @@ impl Workspace {
         scope: &Scope,
         wanted: impl Fn(&Conversation) -> bool,
     ) -> Vec<Origin> {
+        self.writes.call_off(step.records, scope, &wanted);
         let (turns, inputs) = self.conversations.clear(step.records, scope, wanted);
         for input in inputs {
             self.post.touch(&input.origin.address());

@@ -1,7 +1,8 @@
 //! Starting and ending turns, and taking them up after a crash.
 
 use countersign_types::{
-    Clearance, Content, Memory, MessageId, Outgoing, Prompt, Remark, Resolution, Speaker, Voice, review::Source,
+    Clearance, Content, Memory, MessageId, Outgoing, Prompt, Remark, Resolution, Speaker, Voice, WriteResult,
+    review::Source,
 };
 
 use super::Workspace;
@@ -81,6 +82,7 @@ impl Workspace {
             history = history::of(step.records, &conversation);
             let texts = prompts.iter_mut().filter_map(|prompt| match prompt {
                 Prompt::Message { text, .. } => Some(text),
+                Prompt::Resolved(Resolution { result: Some(WriteResult::Done(output)), .. }) => Some(output),
                 Prompt::Resolved(Resolution { words, .. }) => words.as_mut(),
             });
             for text in texts.chain(context.iter_mut().map(|remark| &mut remark.text)) {

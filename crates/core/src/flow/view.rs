@@ -61,7 +61,7 @@ impl View<'_> {
     }
 
     fn question(&self, question: &Question) -> Option<QuestionView> {
-        let Outgoing { content: Content::Card(card), buttons, .. } = self.workspace.card_of(&self.step, question)
+        let Outgoing { content: Content::Card(card), buttons, .. } = self.workspace.card_of(&self.step, question, None)
         else {
             return None;
         };

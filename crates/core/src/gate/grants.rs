@@ -1,12 +1,12 @@
 //! Leave to run one action once.
 
-use countersign_types::{Action, AgentName, Chat, Digest, Identity};
+use countersign_types::{Action, AgentName, Chat, Digest, Identity, ToolCall};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 use crate::{
-    Conversation, Records,
+    ConfirmedWrite, Conversation, Order, Records,
     conversations::{Origin, Scope},
     questions::QuestionId,
     step::Step,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct GrantId(pub(crate) u64);
+pub struct GrantId(pub(crate) u64);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Grant {
@@ -25,7 +25,16 @@ pub(crate) struct Grant {
     pub(crate) digest: Digest,
     pub(crate) given_by: Identity,
     pub(crate) given_in: Chat,
+    /// The call that the gateway is to make. Nobody else can spend such a grant.
+    pub(crate) write: Option<ToolCall>,
     pub(crate) expires_at: Timestamp,
+}
+
+impl Grant {
+    pub(crate) fn order(&self) -> Option<Order> {
+        let (call, conversation) = (self.write.clone()?, self.origin.conversation.clone());
+        Some(Order::Perform(Box::new(ConfirmedWrite { id: self.id, conversation, call })))
+    }
 }
 
 impl Row for Grant {
@@ -57,6 +66,10 @@ impl Grants {
     /// A conversation includes its speaker, so nobody else in the room finds these.
     pub(crate) fn held_by(&self, conversation: &Conversation) -> impl Iterator<Item = &Grant> + use<'_> {
         self.0.tagged(&Scope::Conversation(conversation.clone()))
+    }
+
+    pub(crate) fn get(&self, id: GrantId) -> Option<&Grant> {
+        self.0.get(&id)
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Grant> {

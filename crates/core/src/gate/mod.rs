@@ -9,21 +9,24 @@ mod pattern;
 mod rules;
 mod suspects;
 mod uses;
+mod writes;
 
 use countersign_types::{Clearance, Described, Effect, Zone};
 
 pub use self::{
     allowances::Allowances,
+    grants::GrantId,
     pattern::{BadPattern, DenyPattern, Pattern},
     rules::Who,
 };
 pub(crate) use self::{
     checks::Check,
-    grants::{Grant, GrantId, Grants},
+    grants::{Grant, Grants},
     guard::Forbidden,
     noes::Noes,
     rules::{Cover, Rule, RuleId, Rules},
     suspects::Suspects,
+    writes::{Write, Writes},
 };
 use crate::{
     AgentSettings, Review, Role,

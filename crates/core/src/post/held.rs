@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_types::{Identity, Outgoing};
+use countersign_types::{DeliveryId, Identity, Outgoing};
 use serde::{Deserialize, Serialize};
 
 use super::{Address, Envelope};
@@ -47,6 +47,14 @@ pub(super) fn hold(step: &mut Step, envelope: &Envelope, limit: usize, life: Dur
         envelope.write_off(step, "too many messages were already held");
     }
     fits
+}
+
+/// Takes a message back, if it is still held.
+pub(crate) fn withdraw(records: &mut dyn Records, address: &Address, id: DeliveryId) {
+    if let Some(envelope) = HELD.get(records, &(address.clone(), id.0.to_be_bytes())) {
+        HELD.remove(records, &key(&envelope));
+        amend(records, address, |mailbox| mailbox.held = mailbox.held.saturating_sub(1));
+    }
 }
 
 pub(super) fn any(records: &mut dyn Records, address: &Address) -> bool {

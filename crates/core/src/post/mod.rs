@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::{exchanges::Exchanges, held::Collection};
 pub(crate) use self::{
     exchanges::{Awaits, Exchange},
+    held::withdraw,
     moves::Moves,
     seen::Seen,
 };
@@ -28,6 +29,9 @@ use crate::{
     table::{Live, Name, Row},
     wording,
 };
+
+/// A card that cannot get into a room in this time goes to the reports chat.
+const ROOM_PATIENCE: Duration = Duration::from_mins(5);
 
 /// A person in a chat. Where messages are held, each person collects only their own.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -46,6 +50,15 @@ impl Address {
     }
 }
 
+/// What is known of a sponsor being in a chat, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Presence {
+    Seen,
+    /// The platform must say so before anything is sent.
+    Unproven,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Letter {
     pub(crate) to: Address,
@@ -57,11 +70,22 @@ pub(crate) struct Letter {
     pub(crate) card: Option<QuestionId>,
     /// The agent whose reply this is, where there are several.
     pub(crate) speaker: Option<AgentName>,
+    /// Set for a card that has the reports chat to fall back on.
+    pub(crate) presence: Option<Presence>,
 }
 
 impl Letter {
     pub(crate) fn new(to: Address, message: impl Into<Outgoing>) -> Self {
-        Self { to, message: message.into(), reply_to: None, replaces: None, urgent: false, card: None, speaker: None }
+        Self {
+            to,
+            message: message.into(),
+            reply_to: None,
+            replaces: None,
+            urgent: false,
+            card: None,
+            presence: None,
+            speaker: None,
+        }
     }
 
     pub(crate) fn replaces_draft(&self) -> bool {
@@ -152,12 +176,20 @@ impl Post {
 
     /// Returns `false` if too much is already held for that person.
     pub(crate) fn send(&mut self, step: &mut Step, letter: Letter) -> bool {
+        self.send_traceably(step, letter).is_some()
+    }
+
+    /// Like `send`, with the id by which the letter can be withdrawn.
+    pub(crate) fn send_traceably(&mut self, step: &mut Step, letter: Letter) -> Option<DeliveryId> {
         let envelope = self.seal(step, letter);
-        is_token(&envelope.letter.to.chat) || self.route(step, envelope)
+        let id = envelope.id;
+        (is_token(&envelope.letter.to.chat) || self.route(step, envelope)).then_some(id)
     }
 
     fn seal(&self, step: &mut Step, letter: Letter) -> Envelope {
-        Envelope { id: DeliveryId(step.serial()), letter, give_up_at: step.after(self.settings.timeouts.delivery) }
+        let delivery = self.settings.timeouts.delivery;
+        let patience = if letter.presence.is_some() { ROOM_PATIENCE.min(delivery / 2) } else { delivery };
+        Envelope { id: DeliveryId(step.serial()), letter, give_up_at: step.after(patience) }
     }
 
     fn route(&mut self, step: &mut Step, envelope: Envelope) -> bool {
@@ -176,17 +208,14 @@ impl Post {
     }
 
     fn dispatch(&self, step: &mut Step, envelope: &Envelope) {
-        let Letter { to, message, reply_to, replaces, urgent, .. } = envelope.letter.clone();
+        let Letter { to, message, reply_to, replaces, urgent, presence, .. } = envelope.letter.clone();
         if self.settings.channels.contains_key(&to.chat.channel) {
             let chat = self.moves.latest(to.chat);
-            step.orders.push(Order::Send(Box::new(Delivery {
-                id: envelope.id,
-                chat,
-                reply_to,
-                replaces,
-                urgent,
-                message,
-            })));
+            let delivery = Box::new(Delivery { id: envelope.id, chat, reply_to, replaces, urgent, message });
+            step.orders.push(match presence {
+                Some(Presence::Unproven) => Order::SendIfMember(delivery, to.user),
+                Some(Presence::Seen) | None => Order::Send(delivery),
+            });
         }
     }
 

@@ -5,7 +5,9 @@ mod id;
 
 use std::time::Duration;
 
-use countersign_types::{Action, AgentName, ChannelName, Chat, Digest, Identity, MessageId, Outcome, ToolCall};
+use countersign_types::{
+    Action, AgentName, ChannelName, Chat, DeliveryId, Digest, Field, Identity, MessageId, Outcome, ToolCall,
+};
 use jiff::Timestamp;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,8 @@ pub(crate) struct Question {
     /// When its one reminder is due, until that has gone out.
     pub(crate) remind_at: Option<Timestamp>,
     pub(crate) shown: Vec<Shown>,
+    /// Copies of its card that were held for the sponsor's next request.
+    pub(crate) held: Vec<(Address, DeliveryId)>,
     /// Whom it was put to in the sponsor's place.
     pub(crate) deputy: Option<Identity>,
 }
@@ -91,6 +95,19 @@ pub(crate) struct Proposal {
     pub(crate) sandbox: Option<String>,
     /// Why a model's review did not let it through.
     pub(crate) doubt: Option<Doubt>,
+    /// What the card says beyond the action itself, as things stood when it was raised.
+    pub(crate) facts: Vec<Field>,
+    /// The tool is an outside agent's own, so the gateway cannot run it.
+    pub(crate) runs_outside: bool,
+    /// Its card is not for a room's eyes.
+    pub(crate) private: bool,
+}
+
+impl Proposal {
+    /// Whether an approval has the gateway make the call, rather than letting the agent make it again.
+    pub(crate) fn is_run_by_gateway(&self) -> bool {
+        self.ground == Ground::Confirmation && !self.runs_outside
+    }
 }
 
 impl From<Proposal> for Subject {
@@ -109,6 +126,14 @@ impl Subject {
 
     pub(crate) fn is_confirmation(&self) -> bool {
         self.proposal().is_some_and(|proposal| proposal.ground == Ground::Confirmation)
+    }
+
+    /// Whether it may be shown where its request began. Otherwise it is for the reports chat alone.
+    pub(crate) fn follows_its_request(&self) -> bool {
+        match self {
+            Self::Action(proposal) => proposal.ground != Ground::Permission,
+            Self::Decision { .. } => false,
+        }
     }
 
     /// Equal for two questions that ask the same thing.
@@ -232,6 +257,7 @@ impl Questions {
             deadline: step.after(patience),
             remind_at: None,
             shown: Vec::new(),
+            held: Vec::new(),
             deputy,
         };
         self.0.put(step.records, question.clone());
@@ -266,6 +292,10 @@ impl Questions {
             copies.append(&mut question.shown);
         });
         copies
+    }
+
+    pub(crate) fn note_held(&mut self, records: &mut dyn Records, id: &QuestionId, copy: (Address, DeliveryId)) {
+        self.0.update(records, id, |question| question.held.push(copy));
     }
 
     pub(crate) fn take(&mut self, records: &mut dyn Records, id: &QuestionId) -> Option<Question> {

@@ -68,6 +68,7 @@ pub(crate) enum Name {
     Moves = 54,
     Audit = 60,
     AuditEnds = 61,
+    Writes = 70,
     Trail = 80,
     SeenLinks = 81,
     Spoken = 110,

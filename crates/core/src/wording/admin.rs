@@ -8,9 +8,12 @@ use crate::people::Person;
 /// For the admin, whose terminal or page does its own escaping.
 pub(crate) fn unformatted(text: Text) -> String {
     let words = |span| match span {
-        Span::Plain(words) | Span::Strong(words) | Span::Code(words) | Span::Foreign(words) | Span::Verbatim(words) => {
-            words
-        }
+        Span::Plain(words)
+        | Span::Strong(words)
+        | Span::Code(words)
+        | Span::Foreign(words)
+        | Span::Verbatim(words)
+        | Span::Mention { name: words, .. } => words,
     };
     text.0.into_iter().map(words).collect()
 }

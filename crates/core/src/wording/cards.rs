@@ -3,19 +3,30 @@
 use std::time::Duration;
 
 use countersign_types::{
-    Action, Card, Change, Content, Field, Outcome, Outgoing, Script, Text, Tone, Verbatim, spelled,
-    unicode::display_name,
+    Action, Card, Content, Field, Outcome, Outgoing, Text, Tone, Verbatim, WriteResult, spelled, unicode::display_name,
 };
 
-use super::{Reach, button, doubted, joined, notice, someone};
+use super::{
+    Reach,
+    actions::{self, Body},
+    button, doubted, joined, notice, someone,
+};
 use crate::{
     Timeouts,
     conversations::{Origin, is_token},
     gate::RuleId,
+    people::Person,
     questions::{Closed, Ground, Proposal, Question, QuestionId, Subject},
 };
 
-pub(crate) fn open_card(question: &Question, reach: Reach, timeouts: &Timeouts, left: Duration) -> Outgoing {
+/// `mentioned` is the sponsor, in a room. The mention is in the footer, so that it goes when the card closes.
+pub(crate) fn open_card(
+    question: &Question,
+    mentioned: Option<&Person>,
+    reach: Reach,
+    timeouts: &Timeouts,
+    left: Duration,
+) -> Outgoing {
     let id = &question.id;
     let answer = |label: &str, words: &str, tone| button(label, format!("{id} {words}"), tone);
     let buttons = match &question.subject {
@@ -31,7 +42,11 @@ pub(crate) fn open_card(question: &Question, reach: Reach, timeouts: &Timeouts, 
             choices.iter().map(|choice| answer(choice, choice, Tone::Neutral)).collect()
         }
     };
-    let footer = how_to_answer(question).plain(format!(" Expires in {}.", spelled(left)));
+    let mention = mentioned.map(|sponsor| {
+        Text::default().mention(&sponsor.name, sponsor.identity.user.clone()).plain(": this is for you to answer.\n")
+    });
+    let footer =
+        mention.unwrap_or_default().then(how_to_answer(question)).plain(format!(" Expires in {}.", spelled(left)));
     card(question, reach, timeouts, footer).with_buttons(buttons)
 }
 
@@ -44,7 +59,7 @@ pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, foote
     let agent = &origin.conversation.agent;
     let field = |label: &str, value| Field { label: label.into(), value };
     let mut fields = vec![field("From", someone(&origin.name, &origin.identity))];
-    let (title, blocks) = match &question.subject {
+    let (title, body) = match &question.subject {
         Subject::Action(proposal) => {
             let (title, why) = match proposal.ground {
                 Ground::Permission => ("needs your permission", "Their role does not cover this."),
@@ -57,26 +72,29 @@ pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, foote
                 .fold(proposal.doubt.as_ref().map_or_else(|| notice(why), doubted), |why, reason| {
                     why.plain(" The agent says: ").foreign(reason)
                 });
-            let once =
-                notice(format!("runs exactly this, once, within {}.", spelled(proposal.ground.grant_life(timeouts))));
+            let life = spelled(proposal.ground.grant_life(timeouts));
+            let once = notice(match proposal.ground {
+                _ if proposal.is_run_by_gateway() => "does exactly this, at once and only once.".into(),
+                Ground::Permission => format!("runs exactly this, once, within {life}."),
+                _ => format!("lets the agent do exactly this, once, within {life}."),
+            });
             fields.push(field("Why", why));
             if question.offers_always() {
                 fields.extend([field("Approve once", once), field("Always allow", always_covers(proposal))]);
             } else {
                 fields.push(field("Approve", once));
             }
-            (format!("{agent} {title}"), blocks(proposal))
+            (format!("{agent} {title}"), actions::body(proposal))
         }
         Subject::Decision { question, .. } => {
             fields.push(field("Your answer", notice("is passed on as written, and allows nothing.")));
-            (
-                format!("{agent} asks for your decision"),
-                vec![Verbatim { label: notice("Question"), text: question.clone() }],
-            )
+            let blocks = vec![Verbatim { label: notice("Question"), text: question.clone() }];
+            (format!("{agent} asks for your decision"), Body { fields: Vec::new(), blocks })
         }
     };
     fields.push(field("Result goes to", destination(origin, reach)));
-    Content::Card(Card { title, fields, blocks, footer }).into()
+    fields.extend(body.fields);
+    Content::Card(Card { title, fields, blocks: body.blocks, footer }).into()
 }
 
 fn always_covers(proposal: &Proposal) -> Text {
@@ -84,7 +102,7 @@ fn always_covers(proposal: &Proposal) -> Text {
         Action::Shell { scripts, .. } if scripts.is_empty() => "run exactly this command",
         Action::Shell { .. } => "run exactly this command with these same files",
         Action::Edit { .. } => "make any change to this file",
-        Action::Paths { .. } => "use this tool on these paths",
+        Action::Paths { .. } => "use this tool on each of these paths",
         Action::Read { .. } | Action::List { .. } | Action::Search { .. } | Action::Other { .. } => {
             "make exactly this call"
         }
@@ -106,57 +124,6 @@ fn destination(origin: &Origin, reach: Reach) -> Text {
         Reach::AtOnce => ", at once.",
         Reach::Held => ", held until they next write there.",
     })
-}
-
-fn blocks(proposal: &Proposal) -> Vec<Verbatim> {
-    let block = |label, text: &str| Verbatim { label, text: text.into() };
-    match &proposal.action {
-        Action::Shell { command, folder, scripts } => {
-            let sandbox = proposal.sandbox.as_ref().map(|sandbox| format!(" (sandbox: {sandbox})")).unwrap_or_default();
-            let command = block(notice("Command, in ").code(folder).plain(sandbox), command);
-            std::iter::once(command).chain(scripts.iter().map(script)).collect()
-        }
-        Action::Read { path, .. } => vec![block(notice("File to read"), path)],
-        Action::List { path } => vec![block(notice("Folder to list"), path)],
-        Action::Search { path, pattern } => vec![block(notice("Search in"), path), block(notice("For"), pattern)],
-        Action::Edit { path, change } => edit(path, change),
-        action @ (Action::Paths { tool, .. } | Action::Other { tool, .. }) => {
-            vec![block(notice("Call to ").code(tool), &action.quote())]
-        }
-    }
-}
-
-/// An empty text has no block, so the labels say it.
-fn edit(path: &str, change: &Change) -> Vec<Verbatim> {
-    let blocks = match change {
-        Change::Content(content) if content.is_empty() => {
-            vec![("File to create or overwrite, with nothing in it", path)]
-        }
-        Change::Content(content) => vec![("File to create or overwrite", path), ("Its whole content", content)],
-        Change::Replace { old, new, all } => {
-            let removal = match (new.is_empty(), all) {
-                (true, false) => "Remove",
-                (true, true) => "Remove every",
-                (false, false) => "Replace",
-                (false, true) => "Replace every",
-            };
-            vec![("File to change", path), (removal, old), ("With", new)]
-        }
-    };
-    let shown = blocks.into_iter().filter(|(_, text)| !text.is_empty());
-    shown.map(|(label, text)| Verbatim { label: notice(label), text: text.into() }).collect()
-}
-
-fn script(Script { path, digest, text }: &Script) -> Verbatim {
-    let (label, text) = match (text, digest) {
-        (Some(text), _) if text.is_empty() => (notice("It runs this file, which is empty"), path.clone()),
-        (Some(text), _) => (notice("It runs ").code(path), text.clone()),
-        (None, Some(digest)) => {
-            (notice("It runs ").code(path).plain(", which is not text. Its SHA-256"), digest.to_string())
-        }
-        (None, None) => (notice("It runs this file, which does not exist yet"), path.clone()),
-    };
-    Verbatim { label, text }
 }
 
 /// It says nothing of the action, which the card that it points at does.
@@ -246,4 +213,18 @@ pub(crate) fn grant_expired_for_sponsor(id: &QuestionId) -> Text {
 
 pub(crate) fn grant_voided_for_sponsor(id: &QuestionId) -> Text {
     notice("Your approval of ").code(id.to_string()).plain(" had not been used, and is withdrawn.")
+}
+
+/// Nothing, for a write that went as its sponsor expects.
+pub(crate) fn write_trouble(id: &QuestionId, result: &WriteResult) -> Option<Text> {
+    let approved = notice("What you approved with ").code(id.to_string());
+    match result {
+        WriteResult::Done(_) => None,
+        WriteResult::Failed(reason) => Some(approved.plain(" was started, and failed: ").foreign(reason)),
+        WriteResult::NotRun(reason) => Some(approved.plain(" did not run: ").foreign(reason)),
+        WriteResult::Unknown => Some(approved.plain(
+            " had started when the gateway was interrupted: outcome unknown. It will not be run again, so check \
+             whether it took effect.",
+        )),
+    }
 }

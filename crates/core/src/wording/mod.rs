@@ -1,5 +1,6 @@
 //! Every word that the gateway says, to people and to agents.
 
+mod actions;
 mod admin;
 mod agents;
 mod away;
@@ -18,8 +19,8 @@ mod when;
 use countersign_types::{Button, Identity, Text, Tone};
 
 pub(crate) use self::{
-    admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*, injection::*, pause::*, progress::*,
-    review::*, usage::*, verdicts::*, when::*,
+    actions::recipient, admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*, injection::*, pause::*,
+    progress::*, review::*, usage::*, verdicts::*, when::*,
 };
 pub use self::{
     agents::signed,

@@ -1,7 +1,7 @@
 //! What an agent is told about a call, which it may repeat to its speaker. Nothing here holds a question's id.
 
 use bytesize::ByteSize;
-use countersign_types::{Action, Zone, fenced};
+use countersign_types::{Action, WriteResult, Zone, fenced};
 
 use super::counted;
 use crate::gate::{Forbidden, Refusal};
@@ -14,11 +14,16 @@ pub(crate) enum Obstacle {
     Paused,
     Unreachable,
     IdReused,
+    /// A confirmed write is no longer what its card showed.
+    Changed,
     CallsPerTurn(usize),
     QuestionsPerTurn(usize),
     WaitingQuestions(usize),
     NoticesPerHour(usize),
-    Unaskable { limit: ByteSize, choices: usize },
+    Unaskable {
+        limit: ByteSize,
+        choices: usize,
+    },
 }
 
 pub fn turn_over() -> String {
@@ -35,6 +40,7 @@ pub(crate) fn obstructed(obstacle: Obstacle) -> String {
             "The sponsor has paused this agent, so nothing can run. Try again once it is resumed.".into()
         }
         Obstacle::IdReused => "That id came with another call before. Give each call an id of its own.".into(),
+        Obstacle::Changed => "What the call would do, or who may make it, has changed since it was asked about.".into(),
         Obstacle::NoSponsor => "That takes a sponsor's leave, and this agent has no sponsor yet.".into(),
         Obstacle::CallsPerTurn(limit) => {
             format!(
@@ -126,4 +132,19 @@ pub(crate) fn message_on_its_way() -> String {
 
 pub(crate) fn too_many_held() -> String {
     "The message was not sent: too many are already held for that chat.".into()
+}
+
+pub(crate) fn being_performed() -> String {
+    "The sponsor has approved that very call, and the gateway is making it. You will be told the result.".into()
+}
+
+pub(crate) fn already_performed(result: &WriteResult) -> String {
+    format!(
+        "Nothing has run now, because that repeats an earlier call. If a second run is really wanted, ask for it with \
+         `ask_primary`. About the earlier call: {result}"
+    )
+}
+
+pub(crate) fn approval_too_old() -> String {
+    "The gateway was down for longer than an approval lasts.".into()
 }

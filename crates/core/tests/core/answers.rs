@@ -37,11 +37,15 @@ fn check(kind: &str, call: &Call, raise: impl Fn(&mut Team) -> Mail) {
             }
             outcome => {
                 assert_eq!(closed.column("outcome"), [outcome], "{case:?}");
+                let performed = team.has_write_to_make();
+                if performed {
+                    team.perform(call);
+                }
                 let turn = team.turn();
                 let words = text.split_once(' ').map(|(_, words)| words).filter(|_| outcome == "answered");
                 assert_eq!(turn.outcome().1, case.reason.as_deref().or(words), "{case:?}");
                 let allowed = ["approved", "always_allowed"].contains(&outcome);
-                assert_eq!(team.call(&turn, call).is_run(), allowed, "{case:?}");
+                assert_eq!(performed ^ team.call(&turn, call).is_run(), allowed, "{case:?}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The sponsor's own open-ended actions, and writes that others see.
+//! The sponsor's own open-ended actions.
 
 use countersign_types::Effect;
 use serde_json::json;
@@ -23,13 +23,24 @@ fn switching_the_review_off_frees_only_the_sponsors_open_actions() {
 }
 
 #[test]
-fn a_teammates_visible_write_costs_the_sponsor_one_card_with_no_always() {
-    let (mut team, mail) = (Team::new(), app(Effect::Visible, json!({ "to": "board" })));
-    let card = team.ask_for(from(SAM, "please"), &mail);
-    assert_eq!(card.buttons.iter().map(|(label, _)| label).collect::<Vec<_>>(), ["Approve", "Deny"]);
-    team.say(ADA, card.button("Approve"));
-    team.work(&mail).runs();
-    team.attempt(SAM, &mail).waits();
+fn approving_a_review_runs_nothing_and_a_changed_command_script_or_patch_is_reviewed_afresh() {
+    let deploy = |script| shell("./deploy.sh").with_script("/srv/ops/deploy.sh", script);
+    for (approved, changed) in [
+        (shell("make -j3"), shell("make -j5")),
+        (shell("make"), shell("make").in_folder("/srv/other")),
+        (deploy("echo hi"), deploy("rm -r /")),
+        (patch("port = 80", "port = 81"), patch("port = 80", "port = 22")),
+    ] {
+        let mut team = Team::new();
+        let card = team.ask_for(from(ADA, "please"), &approved);
+        team.say(ADA, card.says("needs your review").says("within 24 hours").button("Approve once"));
+        assert!(!team.has_write_to_make() && team.recorded("run_started").0.is_empty());
+
+        let turn = team.turn();
+        team.call(&turn, &changed).waits();
+        assert_ne!(team.mail(ADA).card().says("needs your review").id(), card.id());
+        team.attempt(ADA, &approved).runs();
+    }
 }
 
 #[test]

@@ -30,6 +30,9 @@ impl Dialect for Markup {
     }
 
     fn measure(&self, kind: &Kind, style: &Style, text: &str) -> usize {
+        if style.mention.is_some() {
+            return utf16_len(&run(text, style)) + utf16_len(text);
+        }
         let quote_marks = match kind {
             Kind::Code { language } => return utf16_len(&code_block(language.as_deref(), text)),
             Kind::Quote => QUOTE.len() * text.split('\n').count(),
@@ -73,6 +76,9 @@ fn prose(block: &Block) -> String {
 }
 
 fn run(text: &str, style: &Style) -> String {
+    if let Some(user) = &style.mention {
+        return format!("<@{user}>");
+    }
     if style.code {
         return format!("`{text}`");
     }
@@ -172,7 +178,7 @@ mod tests {
             link in select(&[None, Some("https://a.example/"), Some("https://a.example/*~~")][..]),
         ) {
             let text = parts.concat();
-            let style = Style { bold, italic, strike, code: false, link: link.map(Into::into) };
+            let style = Style { bold, italic, strike, link: link.map(Into::into), ..Style::PLAIN };
             let measure = |text| Markup.measure(&Kind::Prose, &style, text);
             prop_assert!(measure(&text) >= utf16_len(&run(&text, &style)));
             for (end, _) in text.char_indices() {

@@ -17,7 +17,7 @@ use serenity::{
     model::{
         application::ButtonStyle,
         channel::{MessageFlags, MessageReference, MessageReferenceKind, Nonce},
-        id::{ChannelId, MessageId},
+        id::{ChannelId, MessageId, UserId},
     },
 };
 
@@ -85,7 +85,11 @@ async fn create(rest: &Rest, channel_id: ChannelId, target: Target<'_>, piece: &
     }
     let route = Route::ChannelMessages { channel_id };
     match piece {
-        Piece::Page(page) => rest.post(route, &message.content(markup::write(page)).components(rows(page))).await,
+        Piece::Page(page) => {
+            let mentioned = page.mentions().filter_map(|user| user.as_str().parse::<UserId>().ok());
+            let message = message.allowed_mentions(nobody().users(mentioned));
+            rest.post(route, &message.content(markup::write(page)).components(rows(page))).await
+        }
         Piece::File(file) => {
             let form = form(message, file)
                 .await

@@ -21,7 +21,8 @@ use crate::{
     gateway::Shared,
     ledger::Ledger,
     mailbox::{Mail, Read},
-    outbox, turns,
+    outbox::{self, Errand},
+    turns,
 };
 
 /// How long a change that nothing waits for may wait for a commit to ride.
@@ -196,7 +197,11 @@ impl<'a> CommitLoop<'a> {
     fn carry_out(&mut self, order: Order) {
         let Some(Workers { outbox, turns, .. }) = &self.workers else { return };
         match order {
-            Order::Send(delivery) => drop(outbox.send(outbox::Job::Send(delivery))),
+            Order::Send(delivery) => drop(outbox.send(outbox::Job::Send(Errand { delivery, if_member: None }))),
+            Order::SendIfMember(delivery, user) => {
+                drop(outbox.send(outbox::Job::Send(Errand { delivery, if_member: Some(user) })));
+            }
+            Order::Perform(write) => drop(turns.send(turns::Job::Perform(write))),
             Order::Abandon(id) => drop(outbox.send(outbox::Job::Abandon(id))),
             Order::StartTurn(start) => drop(turns.send(turns::Job::Start(start))),
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),

@@ -11,6 +11,7 @@ use slack_morphism::{
         SlackActionBlockElement, SlackActionsBlock, SlackBlockButtonElement, SlackBlockButtonStyle,
         SlackBlockPlainText, SlackRichTextBlock, SlackRichTextElement, SlackRichTextInlineElement, SlackRichTextLink,
         SlackRichTextPreformatted, SlackRichTextQuote, SlackRichTextSection, SlackRichTextStyle, SlackRichTextText,
+        SlackRichTextUser,
     },
 };
 
@@ -29,7 +30,8 @@ impl Dialect for BlockKit {
     }
 
     fn measure(&self, _kind: &Kind, style: &Style, text: &str) -> usize {
-        utf16_len(&escaped(text)) + style.link.as_deref().map_or(0, str::len)
+        let mention = style.mention.as_ref().map_or(0, |user| user.as_str().len());
+        utf16_len(&escaped(text)) + style.link.as_deref().map_or(0, str::len) + mention
     }
 
     fn fits(&self, button: &Button) -> bool {
@@ -85,6 +87,10 @@ fn inline(block: &Block, finish: Finish) -> Vec<SlackRichTextInlineElement> {
     finder.kinds(&[LinkKind::Url]);
     let mut elements = Vec::new();
     for (text, style) in block.runs() {
+        if let Some(user) = &style.mention {
+            elements.push(SlackRichTextUser::new(user.as_str().into()).into());
+            continue;
+        }
         if finish == Finish::Plain {
             elements.push(run(text, &Style { code: style.code, ..Style::PLAIN }, None));
             continue;

@@ -3,7 +3,7 @@
 use countersign_types::{Content, Delivery, Outgoing, Text};
 
 use super::samples::{button, open_card};
-use crate::{Rig, Style};
+use crate::{Ping, Rig, Style};
 
 pub async fn markdown_is_native(rig: Rig) {
     let (_, direct) = rig.person("Priya");
@@ -77,6 +77,19 @@ pub async fn nothing_pings_or_previews_in_sends_or_edits(rig: Rig) {
     for seen in rig.emulator.screen().messages(&room) {
         assert!(seen.says("@everyone") && seen.says("<!channel>"), "{seen}");
         assert_eq!((&seen.pings, &seen.previews), (&vec![], &vec![]), "{seen}");
+    }
+}
+
+pub async fn a_mention_notifies_one_person_whatever_their_name(rig: Rig) {
+    let ((sam, _), (priya, _)) = (rig.person("Sam"), rig.person("Priya"));
+    let room = rig.emulator.room("Ops", &[&sam, &priya]);
+    let loud = format!("@everyone <!channel> <@{priya}> https://example.com");
+    for name in ["Sam", "", &loud] {
+        let text = Text::default().mention(name, sam.clone()).plain(": see ").foreign(&loud);
+        rig.sent(&rig.delivery(&room, text)).await;
+        let seen = rig.emulator.screen().next_saying(&room, ": see ").await;
+        assert_eq!(seen.pings, [Ping::Person(sam.clone())], "{seen}");
+        assert!(seen.styled.iter().all(|(style, _)| *style == Style::Code), "{:?}", seen.styled);
     }
 }
 

@@ -66,15 +66,18 @@ impl AppTool {
         let (mut paths, mut touches) = (Vec::new(), Vec::new());
         for named in self.paths_in(&mut args)? {
             let path = view.layout.locate(named).path;
-            touches.push(Touch { named: named.clone(), access, zone: files::zone_of(view, &path, access) });
-            paths.push(if self.is_local { paths::text_of(&path)? } else { named.clone() });
+            touches.push(Touch { access, zone: files::zone_of(view, &path, access) });
+            if self.is_local {
+                *named = paths::text_of(&path)?;
+            }
+            paths.push(named.clone());
         }
         if paths.iter().any(|path| path.contains(char::is_control)) {
             return Err(ToolError::PathNotText);
         }
-        // With no path to go by, the whole call is what gets approved.
+        // With no path to go by, the whole call is what gets approved. So it is for what others will see.
         let action = match call.tool.clone() {
-            tool if paths.is_empty() => Action::other(tool, args.into()),
+            tool if paths.is_empty() || self.effect == Effect::Visible => Action::other(tool, args.into()),
             tool => Action::Paths { tool, paths },
         };
         Ok(Described { touches, outbound: self.outbound, ..Described::new(action, self.effect) })

@@ -116,7 +116,7 @@ impl Describer<'_> {
             (Access::Write, _) if is_own(self.view, &path, zone) => Effect::Own,
             (Access::Write, _) => Effect::Open,
         };
-        let touches = vec![Touch { named: named.into(), access, zone }];
+        let touches = vec![Touch { access, zone }];
         Ok(Described { touches, ..Described::new(action(paths::text_of(&path)?), effect) })
     }
 }

@@ -265,7 +265,7 @@ impl Surveyor<'_> {
         }
         for zone in zones {
             if self.seen.insert((named.into(), access == Access::Write, mem::discriminant(&zone))) {
-                self.found.touches.push(Touch { named: named.into(), access, zone });
+                self.found.touches.push(Touch { access, zone });
             }
         }
     }

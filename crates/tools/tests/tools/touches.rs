@@ -106,8 +106,7 @@ fn writes_are_told_from_reads() {
     ]);
     for command in ["cat AGENTS.md >a", "cp AGENTS.md a.txt", "sed -n p AGENTS.md", "wc <AGENTS.md 2>&1"] {
         let touches = site.shell(command).touches;
-        let mut accesses = touches.iter().filter(|touch| touch.named == "AGENTS.md").map(|touch| touch.access);
-        assert_eq!((accesses.next(), accesses.next()), (Some(Access::Read), None), "{command}");
+        assert_touches(&site, Zone::Instructions, Access::Read, &[command]);
         assert!(!touches.iter().any(|touch| (touch.zone, touch.access) == (Zone::Instructions, Access::Write)));
     }
     assert_touches(&site, Zone::Gateway, Access::Write, &["rm -r ..", "echo > ../../store/db"]);
@@ -118,6 +117,6 @@ fn paths_start_from_the_given_working_folder() {
     let site = Site::new(SandboxChoice::Off);
     let call = ToolCall { tool: "shell".into(), args: json!({"command": "cat pay", "cwd": "../hr"}) };
     let touches = site.describe(&call).unwrap().touches;
-    let found: Vec<_> = touches.iter().map(|touch| (touch.named.as_str(), touch.zone)).collect();
-    assert_eq!(found, [("../hr", Zone::OtherAgent), ("pay", Zone::OtherAgent)]);
+    let found: Vec<_> = touches.iter().map(|touch| touch.zone).collect();
+    assert_eq!(found, [Zone::OtherAgent; 2], "the folder itself, and the file in it");
 }

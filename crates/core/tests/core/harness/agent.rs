@@ -1,7 +1,11 @@
 //! Plays the agent.
 
-use countersign_core::{Caller, Event, Intent, OwnCall, Referral, Testimony, Ticket, TurnEnd, TurnStart, Verdict};
-use countersign_types::{Action, Clearance, Memory, Outcome, Prompt, Resolution, Source, Suspicion, Voice};
+use countersign_core::{
+    Caller, Event, GrantId, Intent, OwnCall, Referral, Testimony, Ticket, TurnEnd, TurnStart, Verdict,
+};
+use countersign_types::{
+    Action, Clearance, Memory, Outcome, Prompt, Resolution, Source, Suspicion, Voice, WriteResult,
+};
 use serde_json::value::to_raw_value;
 
 use super::{ADA, Call, Mail, Message, Team, from, shell};
@@ -37,6 +41,13 @@ impl Turn {
     pub(crate) fn outcome(&self) -> (Outcome, Option<&str>) {
         let Some(resolution) = self.resolution() else { panic!("no question resumed {self:#?}") };
         (resolution.outcome, resolution.words.as_deref())
+    }
+
+    /// What came of the confirmed write that resumed it.
+    #[track_caller]
+    pub(crate) fn result(&self) -> &WriteResult {
+        let Some(Resolution { result: Some(result), .. }) = self.resolution() else { panic!("no result in {self:#?}") };
+        result
     }
 
     pub(crate) fn history(&self) -> Vec<String> {
@@ -95,6 +106,11 @@ impl Decision {
     }
 
     #[track_caller]
+    pub(crate) fn is_told(&self, words: &str) {
+        assert!(matches!(self, Self::Told(told) if told.contains(words)), "expected {words:?}, got {self:?}");
+    }
+
+    #[track_caller]
     pub(crate) fn is_refused(&self, words: &str) {
         assert!(matches!(self, Self::Refuse(why) if why.contains(words)), "expected {words:?}, got {self:?}");
     }
@@ -129,9 +145,50 @@ impl Team {
     }
 
     pub(crate) fn call(&mut self, turn: &Turn, call: &Call) -> Decision {
+        self.call_as(Caller::Turn(turn.0.id), call)
+    }
+
+    /// A program outside has the gateway make a call, with the token of `ops`.
+    pub(crate) fn call_by_token(&mut self, call: &Call) -> Decision {
+        self.call_as(Caller::Token("ops".into()), call)
+    }
+
+    /// The gateway takes up the next confirmed write, which now amounts to `call`. Returns its id if it is still
+    /// running, as one that is refused or is the gateway's own never is.
+    #[track_caller]
+    pub(crate) fn start_write(&mut self, call: &Call) -> Option<GrantId> {
+        let Some(write) = self.writes.pop_front() else { panic!("no write has been ordered") };
+        let result = match self.call_as(Caller::Confirmed(write.id), call) {
+            Decision::Run(_) => return Some(write.id),
+            Decision::Told(words) => Ok(words),
+            Decision::Refuse(reason) => Err(reason),
+            other => panic!("a confirmed write got {other:?}"),
+        };
+        self.handle(Event::WriteEnded { write: write.id, result });
+        None
+    }
+
+    pub(crate) fn end_write(&mut self, write: GrantId, result: Result<&str, &str>) {
+        self.ran();
+        self.handle(Event::WriteEnded { write, result: result.map(String::from).map_err(String::from) });
+    }
+
+    /// The next confirmed write goes to its end, at which an app says `sent`.
+    #[track_caller]
+    pub(crate) fn perform(&mut self, call: &Call) {
+        if let Some(write) = self.start_write(call) {
+            self.end_write(write, Ok("sent"));
+        }
+    }
+
+    pub(crate) fn has_write_to_make(&self) -> bool {
+        !self.writes.is_empty()
+    }
+
+    fn call_as(&mut self, caller: Caller, call: &Call) -> Decision {
         let (ticket, Call { made: call, described, reason }) = (self.ticket(), call.clone());
         let action = described.action.clone();
-        let (caller, intent) = (Caller::Turn(turn.0.id), reason.map_or(Intent::Run, |reason| Intent::Ask { reason }));
+        let intent = reason.map_or(Intent::Run, |reason| Intent::Ask { reason });
         self.handle(Event::Called { ticket, caller, intent, call, described: Box::new(described) });
         self.decision(ticket, |permitted| assert_eq!(*permitted, action, "the permit is for another action"))
     }

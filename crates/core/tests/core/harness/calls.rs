@@ -67,9 +67,22 @@ pub(crate) fn staffing(tool: &str, args: Value) -> Call {
     call
 }
 
+pub(crate) fn message(to: &str, text: &str) -> Call {
+    let call = ToolCall { tool: ToolCall::SEND_MESSAGE.into(), args: json!({ "to": to, "text": text }) };
+    described(call.clone(), Action::other(call.tool, call.args), Effect::Visible)
+}
+
+/// Replaces some text in a file outside the agent's folder.
+pub(crate) fn patch(old: &str, new: &str) -> Call {
+    let mut call = edit("/etc/app.conf", new, Zone::Outside);
+    let change = Change::Replace { old: old.into(), new: new.into(), all: false };
+    call.described.action = Action::Edit { path: "/etc/app.conf".into(), change };
+    call
+}
+
 impl Call {
     pub(crate) fn touching(mut self, zone: Zone, access: Access) -> Self {
-        self.described.touches.push(Touch { named: "file".into(), access, zone });
+        self.described.touches.push(Touch { access, zone });
         self
     }
 

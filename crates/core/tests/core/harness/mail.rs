@@ -148,6 +148,7 @@ fn spans(text: &Text) -> String {
         Span::Plain(words) | Span::Strong(words) => words.clone(),
         Span::Code(code) => format!("`{code}`"),
         Span::Foreign(words) => format!("«{words}»"),
+        Span::Mention { user, .. } => format!("@{user}"),
         Span::Verbatim(text) => format!("\n{text}\n"),
     };
     text.0.iter().map(span).collect()

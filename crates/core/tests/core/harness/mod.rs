@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub(crate) use self::{
     agent::{Decision, Turn},
-    calls::{Call, app, edit, fetch, paint, read, reading, shell, staffing},
+    calls::{Call, app, edit, fetch, message, paint, patch, read, reading, shell, staffing},
     mail::{Mail, Mails},
     message::{Message, from},
     setup::{Setup, setup},

@@ -57,7 +57,9 @@ impl Setup {
             name: name.into(),
             sponsor: Some(sponsor.into()),
             reports_to: None,
-            tools: ["shell", "read_file", "edit_file", "fetch", "paint", "app"].map(String::from).into(),
+            tools: ["shell", "read_file", "edit_file", "fetch", "paint", "app", "send_message"]
+                .map(String::from)
+                .into(),
             review: Review::Ask,
             caps: TokenCaps::default(),
             converses: false,

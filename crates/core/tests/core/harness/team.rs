@@ -8,7 +8,7 @@ use std::{
 };
 
 use countersign_core::{
-    Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Workspace,
+    ConfirmedWrite, Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Workspace,
     admin::{Act, View},
     marks,
 };
@@ -32,6 +32,10 @@ pub(crate) struct Team {
     last_ticket: u64,
     /// Turns that have started, and that the story has not yet taken up.
     pub(super) turns: VecDeque<Turn>,
+    /// Confirmed writes that the gateway has been told to make, and has not yet tried.
+    pub(super) writes: VecDeque<ConfirmedWrite>,
+    /// Who the platforms say is in which room.
+    members: Vec<(String, String)>,
     pub(super) cancelled: Vec<TurnId>,
     /// One for each permitted call that has not come to its end.
     pub(super) receipts: Vec<Receipt>,
@@ -67,6 +71,8 @@ impl Team {
             troubles: BTreeMap::new(),
             last_ticket: 0,
             turns: VecDeque::new(),
+            writes: VecDeque::new(),
+            members: Vec::new(),
             cancelled: Vec::new(),
             receipts: Vec::new(),
             verdicts: BTreeMap::new(),
@@ -102,6 +108,7 @@ impl Team {
     pub(crate) fn try_restart(&mut self) -> Result<(), NewerStore> {
         self.store.roll_back();
         self.turns.clear();
+        self.writes.clear();
         self.receipts.clear();
         self.in_flight.clear();
         self.starts = self.starts.wrapping_add(1);
@@ -180,6 +187,10 @@ impl Team {
         Mails(mem::take(&mut self.unread))
     }
 
+    pub(crate) fn join(&mut self, who: &str, room: &str) {
+        self.members.push((who.into(), room.into()));
+    }
+
     pub(crate) fn stall_sends_to(&mut self, chat: &str) {
         self.troubles.insert(chat.into(), Trouble::Stalls);
     }
@@ -207,8 +218,18 @@ impl Team {
         if orders.iter().any(Order::needs_commit) {
             self.store.commit();
         }
+        let mut withheld = Vec::new();
         for order in orders {
             match order {
+                Order::SendIfMember(delivery, user) => {
+                    let chat = &delivery.chat;
+                    if self.members.contains(&(format!("{}:{user}", chat.channel), chat.to_string())) {
+                        self.in_flight.push((*delivery).into());
+                    } else {
+                        withheld.push(delivery.id);
+                    }
+                }
+                Order::Perform(write) => self.writes.push_back(*write),
                 Order::Send(delivery) => self.in_flight.push((*delivery).into()),
                 Order::Abandon(id) => self.in_flight.retain(|mail| mail.delivery != id),
                 Order::StartTurn(start) => self.turns.push_back(Turn(*start)),
@@ -225,6 +246,9 @@ impl Team {
                 Order::Closed(_) | Order::Muster(_) => {}
                 Order::ShowPairingCode(code) => self.pairing_code = Some(code),
             }
+        }
+        for id in withheld {
+            self.handle(Event::Withheld { id });
         }
         self.send();
     }
