@@ -57,7 +57,7 @@ async fn a_message_to_someone_else_is_sent_once_it_is_confirmed() {
     team.sam.say(&order("send_message", json!({ "to": team.priya.identity(), "text": "Lunch at noon" }))).await;
     let card = team.sam.card().await;
     assert!(card.says("needs your confirmation") && card.button("Always allow").is_none(), "{card}");
-    assert!(card.says(&format!("To: Priya {}", team.priya.identity())) && card.code == ["Lunch at noon"], "{card}");
+    assert!(card.says("To: `Priya` `desk:priya`") && card.says("```\nLunch at noon\n```"), "{card}");
     assert!(team.priya.catches_up().await.is_empty());
 
     team.sam.tap(&card, "Approve").await;
