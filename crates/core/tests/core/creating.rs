@@ -1,6 +1,6 @@
 //! Creating, changing and removing agents from chat.
 
-use countersign_types::ToolCall;
+use countersign_types::{ToolCall, WriteResult};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -44,7 +44,10 @@ fn confirmed(team: &mut Team, call: &Call) {
     let card = team.ask_for(from(ADA, "please"), call);
     card.says("needs your confirmation");
     team.say(ADA, &card.answer("approve"));
-    done(&team.work(call));
+    team.perform(call);
+    let turn = team.turn();
+    assert!(matches!(turn.result(), WriteResult::Done(_)), "{turn:?}");
+    team.reply(&turn, "done");
     team.all_mail();
 }
 
