@@ -10,6 +10,7 @@
     reason = "a panic here is how a benchmark fails"
 )]
 
+mod audit;
 mod footprint;
 mod history;
 mod latency;
@@ -45,6 +46,7 @@ enum Scenario {
     Startup,
     Waiting,
     History,
+    Audit,
 }
 
 struct Sizes {
@@ -54,11 +56,20 @@ struct Sizes {
     starts: usize,
     questions: usize,
     turns: usize,
+    records: u64,
 }
 
-const FULL: Sizes =
-    Sizes { rounds: 200, chats: 100, messages_per_chat: 40, starts: 10, questions: 10_000, turns: 1000 };
-const QUICK: Sizes = Sizes { rounds: 5, chats: 10, messages_per_chat: 5, starts: 2, questions: 100, turns: 40 };
+const FULL: Sizes = Sizes {
+    rounds: 200,
+    chats: 100,
+    messages_per_chat: 40,
+    starts: 10,
+    questions: 10_000,
+    turns: 1000,
+    records: 1_000_000,
+};
+const QUICK: Sizes =
+    Sizes { rounds: 5, chats: 10, messages_per_chat: 5, starts: 2, questions: 100, turns: 40, records: 20_000 };
 
 fn plan() -> Plan {
     Plan::within(env!("CARGO_BIN_EXE_countersign"), Path::new(FOLDER))
@@ -88,6 +99,7 @@ async fn main() {
             Scenario::Memory => footprint::report_memory().await,
             Scenario::Startup => footprint::report_startup(sizes).await,
             Scenario::Waiting => waiting::report(sizes).await,
+            Scenario::Audit => audit::report(sizes).await,
             Scenario::History => history::report(sizes).await,
         }
     }

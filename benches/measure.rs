@@ -86,11 +86,20 @@ pub(crate) fn pss(program: &Program) -> String {
     mebibytes(program, "smaps_rollup", "Pss:").unwrap_or_else(|| "needs root".into())
 }
 
+/// In MiB, for any process while it lives.
+pub(crate) fn anonymous_of(pid: u32) -> Option<f64> {
+    gauge(pid, "status", "RssAnon:")
+}
+
 fn mebibytes(program: &Program, file: &str, field: &str) -> Option<String> {
-    let text = fs::read_to_string(format!("/proc/{}/{file}", program.pid())).ok()?;
+    gauge(program.pid(), file, field).map(|mebibytes| format!("{mebibytes:.1}"))
+}
+
+fn gauge(pid: u32, file: &str, field: &str) -> Option<f64> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
     let kibibytes: f64 =
         text.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"))?.trim().parse().ok()?;
-    Some(format!("{:.1}", kibibytes / 1024.0))
+    Some(kibibytes / 1024.0)
 }
 
 /// Starts a table, whose rows are printed as they come.
