@@ -75,6 +75,8 @@ pub(crate) struct Post {
     pub(crate) standing: Option<Standing>,
     /// Only where a person is speaking.
     pub(crate) speech: Option<Box<Message>>,
+    /// The author, if that is a bot or a webhook.
+    pub(crate) bot: Option<UserId>,
 }
 
 impl<'de> Deserialize<'de> for Post {
@@ -91,11 +93,13 @@ impl<'de> Deserialize<'de> for Post {
         let Head { id, channel_id, guild_id, member } = Head::deserialize(&value).map_err(D::Error::custom)?;
         let message = Pruned::<Box<Message>>::deserialize(value)
             .inspect_err(|error| tracing::warn!(%id, %error, "a Discord message could not be read and is skipped"));
-        let speech = message.ok().map(|Pruned(message)| message).filter(|message| {
+        let message = message.ok().map(|Pruned(message)| message);
+        let bot = message.as_ref().filter(|message| message.author.bot).map(|message| message.author.id);
+        let speech = message.filter(|message| {
             let spoken = matches!(message.kind, MessageType::Regular | MessageType::InlineReply);
             spoken && message.webhook_id.is_none() && is_person(&message.author)
         });
-        Ok(Self { id, channel: channel_id, server: guild_id, standing: member, speech })
+        Ok(Self { id, channel: channel_id, server: guild_id, standing: member, speech, bot })
     }
 }
 

@@ -6,7 +6,7 @@ use axum::Json;
 use utoipa::{
     OpenApi, PartialSchema, ToSchema,
     openapi::{
-        self, Content, Ref, Required, ResponseBuilder,
+        self, Content, Ref, RefOr, Required, ResponseBuilder,
         path::{Operation, ParameterBuilder, ParameterIn},
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
@@ -62,6 +62,9 @@ fn complete(path: &str, operation: &mut Operation) {
     for name in path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
         operation.parameters.get_or_insert_default().push(parameter.schema(Some(String::schema())).build().into());
+    }
+    if let Some(RefOr::T(success)) = operation.responses.responses.get_mut("200") {
+        success.description.get_or_insert_with(|| "Done.".into());
     }
     let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
     let refused =

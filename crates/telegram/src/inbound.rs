@@ -29,6 +29,9 @@ impl Reader<'_> {
             Update { message: Some(Message { chat, migrate_from_chat_id: Some(from), .. }), .. } => {
                 return Some(moved(self.channel, from, chat.id));
             }
+            Update { message: Some(message), .. } if self.is_from_another_bot(&message) => {
+                return Some(Arrival::FromBot(self.chat(message.chat.id, message.thread, message.in_topic)));
+            }
             Update { message: Some(message), .. } => self.message(message)?,
             Update { edited_message: Some(message), .. } => {
                 Incoming { provenance: Provenance::Edited, ..self.message(message)? }
@@ -38,6 +41,10 @@ impl Reader<'_> {
         // Update ids belong to one bot, and the channel may be given another's token.
         let dedup = Some(format!("{}:{}", self.me.id, update.id));
         Some(Arrival::Message(Box::new(Incoming { dedup, ..incoming })))
+    }
+
+    fn is_from_another_bot(&self, message: &Message) -> bool {
+        message.sender_chat.is_some() || message.from.as_ref().is_some_and(|from| from.is_bot && from.id != self.me.id)
     }
 
     fn tap(&self, tap: Tap) -> Option<Incoming> {

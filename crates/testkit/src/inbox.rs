@@ -47,7 +47,7 @@ impl Record {
     pub fn messages(&self) -> impl Iterator<Item = &Incoming> {
         self.arrivals.iter().filter_map(|arrival| match arrival {
             Arrival::Message(message) => Some(&**message),
-            Arrival::Moved { .. } => None,
+            Arrival::FromBot(_) | Arrival::Moved { .. } => None,
         })
     }
 

@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ChannelName, Chat, Identity, Membership, MessageId, RoomId, UserId};
 
-/// Something that happened on a platform. What bots and anonymous posters do is never one.
+/// Something that happened on a platform.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Arrival {
     Message(Box<Incoming>),
+    /// Another bot, an anonymous admin or a channel posted here. That starts nothing, so its words are left behind.
+    FromBot(Chat),
     /// A room got a new id.
     Moved {
         channel: ChannelName,

@@ -56,6 +56,7 @@ impl Workspace {
     pub(super) fn arrived(&mut self, step: &mut Step, arrival: Arrival) {
         let mut message = match arrival {
             Arrival::Message(message) => *message,
+            Arrival::FromBot(chat) => return self.ignored.note(step.now, &chat, None, Unheard::Bot),
             Arrival::Moved { channel, from, to } => return self.post.moves.note(step.records, channel, from, to),
         };
         if let Some(dedup) = &message.dedup {
@@ -123,7 +124,7 @@ impl Workspace {
         let message = &*message;
         self.observe_membership(step, message);
         let Some(agent) = named.or_else(|| routing::implied(step.records, &settings, message)) else {
-            return Fate::Handled;
+            return self.ignore(step, message, Unheard::RoomNotServed);
         };
         let own_words = if message.provenance == Provenance::Own { message.text.as_str() } else { "" };
         // A code that a room has seen must be voided, whoever it was meant for.

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, mem};
 
 use countersign_channel::Batch;
-use countersign_types::{Arrival, Incoming};
+use countersign_types::{Arrival, Chat, Incoming, Place, RoomId};
 use serenity::model::id::{GuildId, UserId};
 use tokio::sync::mpsc::Receiver;
 
@@ -107,6 +107,10 @@ impl<'a> Intake<'a> {
         let directory = &self.desk.discord.directory;
         match change {
             Change::Posted(post) => {
+                if post.bot.is_some_and(|author| author != self.bot) {
+                    let (channel, place) = (self.desk.discord.name.clone(), Place::Room(RoomId::new(post.channel)));
+                    self.arrivals.push(Arrival::FromBot(Chat { channel, place, thread: None }));
+                }
                 let incoming = self.translator().posted(&post).await;
                 self.keep(&post, incoming);
                 self.progress.advance(post.server.map_or(Feed::Direct(post.channel), Feed::Server), post.id);

@@ -1,7 +1,7 @@
 //! What people do reaches the gateway once, and as what it is.
 
 use countersign_channel::FetchError;
-use countersign_types::{Attachment, Author, Incoming, Membership, Provenance};
+use countersign_types::{Arrival, Attachment, Author, Incoming, Membership, Provenance};
 
 use super::samples::open_card;
 use crate::{Mention, Rig, Say, Spot, Standing};
@@ -121,6 +121,9 @@ pub async fn bots_are_nobody(rig: Rig) {
     rig.emulator.say(&other, &room, "beep");
     rig.reply(&room, "this bot's own post").await;
     assert_eq!(rig.settled(&priya, &room).await, []);
+    let noted: Vec<_> =
+        rig.inbox.record().arrivals.iter().filter(|one| matches!(one, Arrival::FromBot(_))).cloned().collect();
+    assert_eq!(noted, [Arrival::FromBot(rig.chat(&room))]);
 }
 
 pub async fn unknown_events_block_nothing(mut rig: Rig) {

@@ -15,13 +15,16 @@ pub(super) struct Filters {
     /// approved, always-allowed, refused, answered, expired, dropped or cancelled
     #[arg(long, global = true, value_parser = snake_case)]
     outcome: Option<String>,
+    /// An agent's name
     #[arg(long, global = true, value_name = "NAME")]
     agent: Option<String>,
     /// A key in the workspace file, or the identity under which they were admitted
     #[arg(long, global = true, value_name = "WHO")]
     person: Option<String>,
+    /// A request's id, as a listing shows it
     #[arg(long, global = true, value_name = "ID")]
     request: Option<String>,
+    /// A question's id, as its card shows it
     #[arg(long, global = true, value_name = "ID")]
     question: Option<String>,
     /// From this time on: a date or a time in UTC, or how long ago, such as 2h or 7d
