@@ -33,7 +33,7 @@ pub(crate) async fn alive() -> Json<Value> {
     security((), ("admin_token" = [])),
     responses(
         (status = OK, body = Object, example = json!({"ready": true})),
-        (status = SERVICE_UNAVAILABLE, body = Object, example = json!({"ready": false}))
+        (status = SERVICE_UNAVAILABLE, description = "Not ready.", body = Object, example = json!({"ready": false}))
     )
 )]
 pub(crate) async fn ready(

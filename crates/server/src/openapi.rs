@@ -63,8 +63,10 @@ fn complete(path: &str, operation: &mut Operation) {
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
         operation.parameters.get_or_insert_default().push(parameter.schema(Some(String::schema())).build().into());
     }
-    if let Some(RefOr::T(success)) = operation.responses.responses.get_mut("200") {
-        success.description.get_or_insert_with(|| "Done.".into());
+    if let Some(RefOr::T(success)) = operation.responses.responses.get_mut("200")
+        && success.description.is_empty()
+    {
+        success.description = "Done.".into();
     }
     let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
     let refused =
