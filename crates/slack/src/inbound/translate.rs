@@ -52,7 +52,9 @@ pub(super) async fn payload(slack: &Slack, payload: Payload) -> Result<Batch, Fa
 
 async fn message_event(slack: &Slack, event: &MessageEvent) -> Result<Batch, Failure> {
     if event.outer.subtype.as_deref() != Some("message_changed") {
-        return message(slack, &event.channel, &event.outer).await;
+        let mut batch = message(slack, &event.channel, &event.outer).await?;
+        batch.arrivals.extend(from_another_bot(slack, event).await?);
+        return Ok(batch);
     }
     // Link previews and new replies are reported as changes too.
     let earlier_text = event.previous_message.as_ref().map(|earlier| &earlier.text);
@@ -62,6 +64,13 @@ async fn message_event(slack: &Slack, event: &MessageEvent) -> Result<Batch, Fai
         }
         _ => Ok(Batch::default()),
     }
+}
+
+async fn from_another_bot(slack: &Slack, event: &MessageEvent) -> Result<Option<Arrival>, Failure> {
+    let is_own = event.outer.user.as_ref() == Some(&slack.api.bot().await?.user_id);
+    let chat =
+        Chat { channel: slack.site.name.clone(), place: Place::Room(event.channel.as_str().into()), thread: None };
+    Ok((event.outer.bot_id.is_some() && !is_own).then_some(Arrival::FromBot(chat)))
 }
 
 /// History shows only a message's latest text. One that was edited before the bot saw it still deserves a reply, but

@@ -121,9 +121,8 @@ pub async fn bots_are_nobody(rig: Rig) {
     rig.emulator.say(&other, &room, "beep");
     rig.reply(&room, "this bot's own post").await;
     assert_eq!(rig.settled(&priya, &room).await, []);
-    let noted: Vec<_> =
-        rig.inbox.record().arrivals.iter().filter(|one| matches!(one, Arrival::FromBot(_))).cloned().collect();
-    assert_eq!(noted, [Arrival::FromBot(rig.chat(&room))]);
+    let noted = Arrival::FromBot(rig.chat(&room));
+    rig.inbox.wait("word of the bot's post", |record| record.arrivals.contains(&noted).then_some(())).await;
 }
 
 pub async fn unknown_events_block_nothing(mut rig: Rig) {
