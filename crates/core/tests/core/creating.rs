@@ -161,3 +161,12 @@ fn a_created_agent_is_served_where_its_creator_is() {
     team.chat(ADA_ON_SLACK, "docs: hello").only("does not work on this channel");
     team.turn_for(from(SAM, "docs: hello"));
 }
+
+#[test]
+fn the_admin_sees_a_created_agent_while_the_gateway_is_stopped() {
+    let mut team = with_docs(able());
+    let at_rest = countersign_core::Workspace::at_rest([0; 32], team.now, &mut team.store).unwrap().unwrap();
+    assert!(
+        at_rest.view(team.now, &mut team.store).agents().iter().map(|agent| agent.name.as_str()).eq(["ops", "docs"])
+    );
+}
