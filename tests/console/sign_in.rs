@@ -79,7 +79,7 @@ async fn the_code_voids_the_printed_link() {
 #[tokio::test]
 async fn a_session_survives_a_restart_until_it_is_ended_and_no_secret_is_kept() {
     let mut program = unpaired().env("COUNTERSIGN_LOG", "debug").serve().await;
-    let sam = Tab::first(&program).await;
+    let sam = Tab::on(&program).entering(&printed_link(&program).await, &[("name", Plan::ADMIN_TOKEN)]).await;
     let (priya, unused) = (sam.invite("Priya").await, sam.invitation().await);
     program.restart().await;
     let (sam, priya) = (sam.follow(&program), priya.follow(&program));
@@ -94,7 +94,7 @@ async fn a_session_survives_a_restart_until_it_is_ended_and_no_secret_is_kept() 
 
     let stored = std::fs::read(program.plan.path("data/acme/store/db")).unwrap();
     let kept = program.log() + &String::from_utf8_lossy(&stored);
-    assert!(kept.contains("Priya"));
+    assert!(kept.contains("Priya") && !kept.contains(Plan::ADMIN_TOKEN));
     for holder in [&sam.cookie, &unused, &printed_link(&program).await] {
         assert!(!kept.contains(&find("([0-9a-f]{32})", holder)));
     }

@@ -5,6 +5,7 @@
 const THEME = "countersign-theme";
 const SHORTEST_REST_MS = 150;
 const RETRY_MS = 2000;
+const SETTLING_MS = 700;
 
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem(THEME) ?? "";
@@ -55,6 +56,19 @@ function morph(old, fresh) {
   });
 }
 
+/** Buttons that have just arrived or moved ignore the click that was meant for those they replaced. @param {Document} page */
+function redraw(page) {
+  const places = () =>
+    new Map(Array.from(document.querySelectorAll(".answers"), (row) => [row, JSON.stringify(row.getBoundingClientRect())]));
+  const before = places();
+  localise(page);
+  morph(document.body, page.body);
+  document.title = page.title;
+  for (const [row, place] of places()) {
+    if (before.get(row) !== place) row.animate({ opacity: [0.5, 1], pointerEvents: ["none", "none"] }, SETTLING_MS);
+  }
+}
+
 /** Waits for the workspace to change, and draws the page again, for as long as it is on show. */
 async function keepCurrent() {
   const offline = document.getElementById("offline");
@@ -69,10 +83,7 @@ async function keepCurrent() {
       const response = await fetch(location.href);
       if (response.status === 401 || response.status === 403) return location.reload();
       if (!response.ok) throw new Error(response.statusText);
-      const page = await pageOf(response);
-      localise(page);
-      morph(document.body, page.body);
-      document.title = page.title;
+      redraw(await pageOf(response));
       await rest(Math.max(SHORTEST_REST_MS, Math.min(RETRY_MS, 4 * (performance.now() - began))));
     } catch {
       offline?.removeAttribute("hidden");
@@ -129,13 +140,14 @@ document.addEventListener("change", ({ target }) => {
   chosen.value = Array.from(target.files, (file) => file.name).join(", ");
 });
 
-document.addEventListener("click", ({ target }) => {
-  const button = target instanceof Element ? target.closest("button") : null;
+document.addEventListener("click", (event) => {
+  const button = event.target instanceof Element ? event.target.closest("button") : null;
   if (button?.id === "theme") {
     const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = dark ? "light" : "dark";
     localStorage.setItem(THEME, root.dataset.theme);
   }
+  if (button?.dataset.confirm && !confirm(button.dataset.confirm)) event.preventDefault();
   const source = document.getElementById(button?.dataset.copies ?? "");
   if (button && source instanceof HTMLInputElement) {
     source.select();

@@ -11,6 +11,8 @@ use crate::{Console, guard::Trouble, icon::Icon, parts::who, visit::Member};
 /// Short enough for any proxy, and for ages on a page to stay true.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
+const PARTING: &str = "Sign this browser out? Its chat ends, and a new sign-in starts as a new identity.";
+
 pub(crate) type Page = Html<String>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +65,7 @@ impl<'a> Frame<'a> {
                             (who(&session.name, &session.identity))
                             button #theme .bare type="button" aria-label="Light or dark" title="Light or dark" { (Icon::Theme) }
                             form method="post" action=(member.href("sign-out")) {
-                                button.bare aria-label="Sign out" title="Sign out" { (Icon::Leave) }
+                                button.bare aria-label="Sign out" title="Sign out" data-confirm=(PARTING) { (Icon::Leave) }
                             }
                         }
                     }

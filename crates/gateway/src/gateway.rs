@@ -119,7 +119,10 @@ impl Gateway {
     }
 
     /// Returns once the change is durable.
-    pub async fn change_sign_ins(&self, change: sign_in::Change) -> Result<(), NotStored> {
+    pub async fn change_sign_ins(&self, mut change: sign_in::Change) -> Result<(), NotStored> {
+        if let sign_in::Change::Enter { name: typed, .. } | sign_in::Change::Invite { note: typed, .. } = &mut change {
+            self.shared.secrets.scrub(typed);
+        }
         self.shared.mailbox.store(vec![Event::SignIn(change)]).await
     }
 

@@ -18,7 +18,7 @@ pub(crate) async fn list(Admin(member): Admin) -> Result<Page, Trouble> {
     let content = html! {
         (heading("Channels", "Where people reach the agents, and whether each way is open.", &html! {}))
         (panel("Connections", &table(["Channel", "State", "Detail"], health.channels.iter().map(channel))))
-        (panel("Agents", &table(["Agent", "Sponsor", "Questions go to", "Waiting"], agents.iter().map(agent))))
+        (panel("Agents", &table(["Agent", "Sponsor", "Reports to", "Waiting"], agents.iter().map(agent))))
         @if !unheard.is_empty() {
             (panel("Recently ignored", &table(["Chat", "Why", "Times", "Last"], unheard.iter().enumerate().map(ignored))))
         }

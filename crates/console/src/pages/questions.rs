@@ -50,7 +50,7 @@ async fn page(member: &Member, showing: &Showing, wrong_code: Option<&str>) -> R
     let filter = QuestionFilter { offset: showing.offset, limit: Some(SHOWN), ..QuestionFilter::default() };
     let QuestionPage { questions, total, next } = member.view(move |view| view.questions(&filter)).await?;
     let content = html! {
-        (heading("Questions", "What waits for a sponsor, oldest first. Nothing runs meanwhile.", &html! {}))
+        (heading("Questions", "What waits for a sponsor, oldest first. None of it runs unanswered.", &html! {}))
         @if showing.sent {
             p #sent .note.accent role="status" { "Your answer was sent. Its receipt is in " a href=(member.href("")) { "your chat" } "." }
         }

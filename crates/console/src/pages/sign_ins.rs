@@ -10,6 +10,7 @@ use countersign_core::{
 use countersign_types::{Digest, spelled};
 use maud::{Markup, html};
 use serde::Deserialize;
+use url::Url;
 
 use super::{pane::Seat, people};
 use crate::{
@@ -37,8 +38,15 @@ pub(super) fn fresh_invitation(link: &str) -> Markup {
             label for="link" { strong { "Send this link to your teammate" } }
             div.in-words { input #link readonly autofocus value=(link); button.primary type="button" data-copies="link" { "Copy" } }
             p.hint { "It works once, within " (spelled(INVITE_LIFE)) ", and is not shown again." }
+            @if is_local(link) {
+                p.note.warn { "This address works only on this machine. For anyone else, start the gateway with " code { "--public-url" } "." }
+            }
         }
     }
+}
+
+fn is_local(link: &str) -> bool {
+    Url::parse(link).is_ok_and(|url| matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost")))
 }
 
 pub(super) fn invitations(member: &Member, passes: &[Pass]) -> Markup {
@@ -58,7 +66,7 @@ pub(super) fn invitations(member: &Member, passes: &[Pass]) -> Markup {
             }
             button.primary { "Make a link" }
         }
-        @if !passes.is_empty() { (table(["Unused link for", "Role", "Expires", ""], passes.iter().filter_map(row))) }
+        @if !passes.is_empty() { (table(["Invited", "Role", "Expires", ""], passes.iter().filter_map(row))) }
     };
     panel("Invite to the web chat", &content)
 }

@@ -24,7 +24,7 @@ pub(crate) async fn show(Admin(member): Admin) -> Result<Page, Trouble> {
     let figures = [
         ("Approved", grouped(total(approved))),
         ("Refused", grouped(total(|day| day.refused))),
-        ("Mean time to answer", mean.map_or_else(|| "–".into(), brief_time)),
+        ("Mean answer time", mean.map_or_else(|| "–".into(), brief_time)),
         ("Model tokens", brief_count(total(|day| day.tokens))),
     ];
     let outcomes =
