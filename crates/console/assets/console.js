@@ -5,6 +5,7 @@
 const THEME = "countersign-theme";
 const SHORTEST_REST_MS = 150;
 const RETRY_MS = 2000;
+const DOZE_MS = 15_000;
 const SETTLING_MS = 700;
 
 const root = document.documentElement;
@@ -12,6 +13,13 @@ root.dataset.theme = localStorage.getItem(THEME) ?? "";
 
 /** @param {number} ms @returns {Promise<void>} */
 const rest = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Rests for a while, or until the tab is shown. @returns {Promise<unknown>} */
+const doze = () =>
+  new Promise((resolve) => {
+    document.addEventListener("visibilitychange", resolve, { signal: AbortSignal.timeout(DOZE_MS) });
+    setTimeout(resolve, DOZE_MS);
+  });
 
 /** @param {Response} response @returns {Promise<Document>} */
 const pageOf = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
@@ -69,16 +77,14 @@ function redraw(page) {
   }
 }
 
-/** Waits for the workspace to change, and draws the page again, for as long as it is on show. */
+/** Waits for the workspace to change, and draws the page again. */
 async function keepCurrent() {
   const offline = document.getElementById("offline");
   while (document.body.dataset.live) {
-    // A browser allows few connections to one host, so a hidden tab holds none.
-    if (document.hidden) {
-      await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
-    }
     try {
-      if (offline?.hidden) await fetch(document.body.dataset.live);
+      // A browser allows few connections to one host, so a hidden tab holds none.
+      if (document.hidden) await doze();
+      else if (offline?.hidden) await fetch(document.body.dataset.live);
       const began = performance.now();
       const response = await fetch(location.href);
       if (response.status === 401 || response.status === 403) return location.reload();
