@@ -17,6 +17,7 @@ mod latency;
 mod measure;
 mod throughput;
 mod waiting;
+mod workspaces;
 
 use std::path::Path;
 
@@ -47,6 +48,7 @@ enum Scenario {
     Waiting,
     History,
     Audit,
+    Workspaces,
 }
 
 struct Sizes {
@@ -57,6 +59,7 @@ struct Sizes {
     questions: usize,
     turns: usize,
     records: u64,
+    workspaces: usize,
 }
 
 const FULL: Sizes = Sizes {
@@ -67,9 +70,18 @@ const FULL: Sizes = Sizes {
     questions: 10_000,
     turns: 1000,
     records: 1_000_000,
+    workspaces: 500,
 };
-const QUICK: Sizes =
-    Sizes { rounds: 5, chats: 10, messages_per_chat: 5, starts: 2, questions: 100, turns: 40, records: 20_000 };
+const QUICK: Sizes = Sizes {
+    rounds: 5,
+    chats: 10,
+    messages_per_chat: 5,
+    starts: 2,
+    questions: 100,
+    turns: 40,
+    records: 20_000,
+    workspaces: 10,
+};
 
 fn plan() -> Plan {
     Plan::within(env!("CARGO_BIN_EXE_countersign"), Path::new(FOLDER))
@@ -101,6 +113,7 @@ async fn main() {
             Scenario::Waiting => waiting::report(sizes).await,
             Scenario::Audit => audit::report(sizes).await,
             Scenario::History => history::report(sizes).await,
+            Scenario::Workspaces => workspaces::report(sizes).await,
         }
     }
 }

@@ -52,13 +52,16 @@ mod health;
 mod menus;
 mod mistakes;
 mod model;
+mod nodes;
 mod output;
 mod outside;
 mod people;
+mod reload;
 mod rooms;
 mod secrets;
 mod webhook;
 mod webhook_refusals;
+mod workspaces;
 
 use countersign_testkit::program::{Plan, Team};
 

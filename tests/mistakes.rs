@@ -194,5 +194,5 @@ async fn mistakes_about_apps_are_refused() {
 #[tokio::test]
 async fn a_missing_file_is_not_blamed_on_its_encoding() {
     let ended = plan().flags(["--config", "nope.toml"]).run("check").await;
-    assert!(ended.log.starts_with("error: nope.toml cannot be read: No such file"), "{ended:?}");
+    assert!(ended.log.starts_with("error: nope.toml: this cannot be read: No such file"), "{ended:?}");
 }

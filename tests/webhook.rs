@@ -137,8 +137,8 @@ async fn a_caller_that_hangs_up_loses_nothing() {
 }
 
 #[tokio::test]
-async fn a_request_that_a_stop_cuts_off_is_told_to_retry_only_if_that_is_safe() {
-    for (id, status) in [(None, 200), (Some("m-1"), 503)] {
+async fn a_request_whose_turn_a_stop_cuts_off_is_told_so() {
+    for id in [None, Some("m-1")] {
         let mut team = Team::on(plan(), Via::ReplyOnly).await;
         let (hook, started) = (team.sam.line.hook(), team.program.plan.path("work/started"));
         let body = from("sam", json!({ "id": id, "text": format!("run {SLOW}; {}", Team::COUNTED), "wait_s": 600 }));
@@ -146,12 +146,12 @@ async fn a_request_that_a_stop_cuts_off_is_told_to_retry_only_if_that_is_safe() 
             eventually(async || started.exists().then_some(())).await.unwrap();
             team.program.stop().await
         });
-        assert_eq!(answer.status, status, "{answer:?}");
+        assert!(answer.messages()[0].text.contains("will not be run again"), "{answer:?}");
         assert!(ended.log.contains("running turns were cut off"), "{ended:?}");
 
         team.program.plan.write("work/go", "");
         team.program.restart().await;
-        assert!(team.sam.hears("will not be run again").await.says(Team::COUNTED));
+        team.sam.catches_up().await;
         assert_eq!(team.runs(), 0);
     }
 }

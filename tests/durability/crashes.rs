@@ -100,7 +100,7 @@ async fn a_command_that_kills_the_gateway_causes_no_loop(via: Via) {
 
 #[tokio::test]
 async fn a_second_gateway_on_the_same_store_is_told_why_it_cannot_start() {
-    let team = Team::on(plan(), Via::TelegramPolling).await;
+    let team = Team::on(plan().on_sled(), Via::TelegramPolling).await;
     let card = team.ask(Team::COUNTED).await;
     let second = team.program.plan.run("serve").await;
     assert_eq!(second.status.code(), Some(1));

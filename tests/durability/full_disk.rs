@@ -32,7 +32,7 @@ impl SmallDisk {
         keeper.stdout.as_mut().unwrap().read_u8().await.expect("a tmpfs cannot be mounted");
         let pid = keeper.id().unwrap().to_string();
         let disk = Self { _keeper: keeper, filler: format!("/proc/{pid}/cwd/data/filler").into() };
-        (disk, plan.wrapped_in(["nsenter", "--target", &pid, "--mount", "--wd"]))
+        (disk, plan.on_sled().wrapped_in(["nsenter", "--target", &pid, "--mount", "--wd"]))
     }
 
     fn fill(&self) {

@@ -60,7 +60,7 @@ async fn assert_reach(sandbox: &str, user: User, expected: &[&str]) {
         chown(plan.path(path), Some(owner), Some(owner)).expect("the test runs as root");
     }
     let plan = plan.env("COUNTERSIGN_SANDBOX", sandbox).env("CANARY", "yellow").without_env("COUNTERSIGN_ADMIN_TOKEN");
-    let plan = plan.toml("[channels.hook]\nkind = 'webhook'\nsecret = { file = 'keys/hook' }");
+    let plan = plan.on_sled().toml("[channels.hook]\nkind = 'webhook'\nsecret = { file = 'keys/hook' }");
     let team = Team::on(plan, Via::ReplyOnly).await;
 
     let card = team.ask(&probes(&team)).await;

@@ -23,7 +23,19 @@ const IN_CARD: &str = "permission";
 const IN_RESULT: &str = "42done";
 
 fn traced() -> Plan {
-    plan().wrapped_in(["strace", "-D", "-f", "-y", "--seccomp-bpf", "-s", "100000", "-o", "trace", "-e", TRACED])
+    plan().on_sled().wrapped_in([
+        "strace",
+        "-D",
+        "-f",
+        "-y",
+        "--seccomp-bpf",
+        "-s",
+        "100000",
+        "-o",
+        "trace",
+        "-e",
+        TRACED,
+    ])
 }
 
 /// The calls that the program makes from some moment on.

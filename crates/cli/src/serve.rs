@@ -2,26 +2,25 @@
 
 use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc, time::Duration};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, bail, ensure};
 use countersign_gateway::Secrets;
-use countersign_server::{Connections, Server, Standing, Workspaces};
+use countersign_server::{Connections, Server};
+use countersign_store::{Database, Node};
 use countersign_tools::SandboxChoice;
-use futures_util::future::{join_all, select_all};
 use secrecy::SecretString;
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-};
+use tokio::{net::TcpListener, sync::mpsc};
 use tracing::level_filters::LevelFilter;
 
 use crate::{
     admin_token,
-    config::{self, WorkspaceConfig},
+    config::{self, Survey},
     demo::Demo,
+    fleet::{Fleet, Site},
     logging, public_url, say,
-    stores::Stores,
+    signals::{Signal, Signals},
+    stores::{self, Stores},
     whereabouts,
-    workspace::{self, Host},
+    workspace::Host,
 };
 
 /// The gateway waits far more than it works, and each worker costs memory.
@@ -37,6 +36,16 @@ pub(crate) struct Options {
     /// The address at which browsers reach the gateway, for links [default: the listening address]
     #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL", value_parser = public_url::parse)]
     public_url: Option<String>,
+    /// With a database, the address at which the other nodes reach this one [default: the listening address]
+    #[arg(long, env = "COUNTERSIGN_NODE_URL", value_name = "URL", value_parser = public_url::parse)]
+    node_url: Option<String>,
+    /// With a database, how long this node may be silent before the others take its workspaces
+    #[arg(long, env = "COUNTERSIGN_LEASE", default_value = "10s", value_name = "TIME", value_parser = lease)]
+    lease: Duration,
+    /// How long running turns get to finish, on a stop or a reload
+    #[arg(long, env = "COUNTERSIGN_GRACE", default_value = "20s", value_name = "TIME")]
+    #[arg(value_parser = humantime::parse_duration)]
+    grace: Duration,
     /// The sandbox for every agent, whatever the file says: auto, bubblewrap, landlock or off
     #[arg(long, env = "COUNTERSIGN_SANDBOX", value_name = "KIND")]
     sandbox: Option<SandboxChoice>,
@@ -45,80 +54,101 @@ pub(crate) struct Options {
     log: LevelFilter,
 }
 
+fn lease(text: &str) -> Result<Duration, &'static str> {
+    let sane = Duration::from_secs(1)..=Duration::from_hours(1);
+    humantime::parse_duration(text).ok().filter(|lease| sane.contains(lease)).ok_or("write a time from 1s to 1h")
+}
+
+impl Options {
+    /// Reads the files as they are now. With none, it is the demonstration.
+    fn survey(&self, demo: Option<&Demo>) -> anyhow::Result<Survey> {
+        let mut sources = self.config.sources()?;
+        sources.extend(demo.map(|demo| demo.source(&self.config.agent)));
+        Ok(Survey::of(sources, &self.config.data_dir()?))
+    }
+}
+
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
+    options.config.database_url.as_ref().map(stores::take_off_command_line).transpose()?;
     countersign_tools::shield_process().context("the process cannot be hidden from the commands that it runs")?;
     let data_dir = options.config.data_dir()?;
-    let mut sources = options.config.sources()?;
-    let demo = sources.is_empty().then(Demo::new);
+    let demo = options.config.sources()?.is_empty().then(Demo::new);
     ensure!(
         demo.is_none() || options.listen.ip().is_loopback(),
         "no channel is configured, and the demonstration runs only on loopback: give --config, or set a token such as TELEGRAM_BOT_TOKEN"
     );
-    sources.extend(demo.as_ref().map(|demo| demo.source(&options.config.agent)));
-    let workspaces = config::load(&sources, &data_dir)?;
+    let survey = options.survey(demo.as_ref())?;
+    let mistakes: Option<Vec<_>> = survey.workspaces.values().map(|recipe| recipe.as_ref().err().cloned()).collect();
+    if let Some(mistakes) = mistakes {
+        bail!(mistakes.join("\n"));
+    }
+    let stores = Stores::new(&options.config)?;
 
     let created = DirBuilder::new().recursive(true).mode(0o700).create(&data_dir);
     created.with_context(|| format!("the data folder {} cannot be created", data_dir.display()))?;
     let admin_token = admin_token::find_or_make(&data_dir)?;
-    let secrets =
-        Arc::new(Secrets::new(workspaces.iter().flat_map(|workspace| &workspace.secrets).chain([&admin_token]))?);
+    let password = stores.database.as_ref().and_then(Database::password).map(SecretString::from);
+    let secrets = Arc::new(Secrets::new(password.iter().chain([&admin_token]))?);
     logging::start(options.log, Arc::clone(&secrets));
 
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
-    let served = runtime.block_on(serve(options, workspaces, admin_token, &secrets, demo));
+    let served = runtime.block_on(serve(options, survey, stores, admin_token, secrets, demo));
     runtime.shutdown_timeout(Duration::from_secs(2));
     served
 }
 
 async fn serve(
     options: &Options,
-    configs: Vec<WorkspaceConfig>,
+    survey: Survey,
+    stores: Stores,
     admin_token: SecretString,
-    secrets: &Arc<Secrets>,
+    secrets: Arc<Secrets>,
     demo: Option<Demo>,
 ) -> anyhow::Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut signals = Signals::listen()?;
     let listener = TcpListener::bind(options.listen).await;
     let listener =
         listener.with_context(|| format!("{} cannot be listened on (choose another with --listen)", options.listen))?;
     let address = listener.local_addr()?;
     let public_url = options.public_url.clone().unwrap_or_else(|| public_url::local(address));
+    let node_url = options.node_url.clone().unwrap_or_else(|| public_url::local(address));
 
-    let host = Host {
-        address,
-        public_url: public_url.clone(),
-        demo: demo.map(Arc::new),
-        sandbox: options.sandbox,
-        secrets: Arc::clone(secrets),
-    };
-    let stores = Stores::new(&options.config)?;
-    let workspaces = Arc::new(Workspaces::default());
-    let mut gateways = Vec::new();
-    for config in configs {
-        let name = config.name.clone();
-        let (stores, workspace) = (stores.clone(), name.clone());
-        let started = workspace::start(config, &host, Box::new(move || stores.open(&workspace))).await;
-        let gateway = Arc::new(started.with_context(|| format!("the workspace {name} cannot start"))?);
-        workspaces.set(&name, Standing::Serving(Arc::clone(&gateway)));
-        gateways.push((name, gateway));
-    }
-    let server = Arc::new(Server { workspaces, admin_token, public_url });
-    let _note = whereabouts::announce(&options.config.data_dir()?, &public_url::local(address))
+    let data_dir = options.config.data_dir()?;
+    let _note = whereabouts::announce(&data_dir, &node_url)
         .inspect_err(|error| tracing::warn!(%error, "the admin's commands will need --url: no address could be left"));
-    say(format_args!("Countersign is listening on http://{address}"));
+    let node = stores.database.as_ref().map(|database| Node::join(database, Some(node_url), options.lease, &data_dir));
+    let demo = demo.map(Arc::new);
+    let host = Host { address, public_url: public_url.clone(), demo: demo.clone(), sandbox: options.sandbox, secrets };
+    let site = Arc::new(Site::new(host, stores, node.transpose()?, options.grace));
+    let (reloads, mut reloads_wanted) = mpsc::channel(1);
+    let server = Server { workspaces: Arc::clone(&site.workspaces), reloads, admin_token, public_url };
 
+    let life = async {
+        let mut fleet = Fleet::start(Arc::clone(&site), survey).await?;
+        say(format_args!("Countersign is listening on http://{address}"));
+        loop {
+            let asker = tokio::select! {
+                Some(asker) = reloads_wanted.recv() => Some(asker),
+                signal = signals.next() => if signal == Signal::Reload { None } else { break },
+                fault = site.collapse() => bail!(fault),
+            };
+            let result = fleet.reload(options.survey(demo.as_deref())).await;
+            asker.map(|asker| asker.send(result));
+        }
+        drop(reloads_wanted);
+        tracing::info!(grace = ?options.grace, "stopping");
+        tokio::select! {
+            () = fleet.stop() => Ok(()),
+            () = signals.stop() => bail!("stopped at once, on a second signal"),
+        }
+    };
     let connections = Connections::default();
-    let broken =
-        select_all(gateways.iter().map(|(name, gateway)| Box::pin(async move { (name, gateway.broken().await) })));
-    tokio::select! {
-        never = connections.serve(listener, Arc::clone(&server).routes()) => match never {},
-        ((name, fault), ..) = broken => return Err(anyhow!("the workspace {name} has failed: {fault}")),
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
-    }
-    tracing::info!("stopping");
-    join_all(gateways.iter().map(|(_, gateway)| gateway.stop())).await;
+    let ended = tokio::select! {
+        never = connections.serve(listener, Arc::new(server).routes()) => match never {},
+        never = site.watch_database() => match never {},
+        ended = life => ended,
+    };
     connections.close().await;
-    Ok(())
+    ended
 }

@@ -4,6 +4,7 @@
 //! goes to whatever has that port now.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File, TryLockError},
     io::{self, Write},
     path::{Path, PathBuf},
@@ -26,8 +27,8 @@ pub(crate) fn announce(data_dir: &Path, origin: &str) -> io::Result<NamedTempFil
     Ok(note)
 }
 
-pub(crate) fn find(data_dir: &Path) -> Option<String> {
-    notes(data_dir).find(|note| note.is_live).map(|note| note.origin)
+pub(crate) fn all(data_dir: &Path) -> BTreeSet<String> {
+    notes(data_dir).filter(|note| note.is_live).map(|note| note.origin).collect()
 }
 
 struct Note {

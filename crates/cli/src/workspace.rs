@@ -3,6 +3,7 @@
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
 use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
+use countersign_store::Tenure;
 use countersign_tools::SandboxChoice;
 
 use crate::{config::WorkspaceConfig, crews::Yard, demo::Demo, public_url, welcome::Welcome};
@@ -17,7 +18,12 @@ pub(crate) struct Host {
     pub(crate) demo: Option<Arc<Demo>>,
 }
 
-pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: OpenStore) -> anyhow::Result<Gateway> {
+pub(crate) async fn start(
+    config: WorkspaceConfig,
+    host: &Host,
+    open_store: OpenStore,
+    tenure: Tenure,
+) -> anyhow::Result<Gateway> {
     let &Host { address, sandbox, ref secrets, .. } = host;
     let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
     let tool_limits = countersign_tools::Limits {
@@ -36,7 +42,7 @@ pub(crate) async fn start(config: WorkspaceConfig, host: &Host, open_store: Open
     let (welcome, show_pairing_code) = Welcome::new(&name);
     let show_pairing_code = Box::new(show_pairing_code);
     let blueprint =
-        Blueprint { name, settings, channels, crews, folders, secrets: Arc::clone(secrets), show_pairing_code };
+        Blueprint { name, settings, channels, crews, folders, tenure, secrets: Arc::clone(secrets), show_pairing_code };
     let gateway = Gateway::start(blueprint, open_store).await?;
     welcome.print(&gateway, &host.public_url, host.demo.clone()).await?;
 

@@ -263,6 +263,10 @@ impl Conversations {
         self.turns.take(records, &id);
     }
 
+    pub(crate) fn has_turns(&self) -> bool {
+        self.turns.all().next().is_some()
+    }
+
     pub(crate) fn all_turns(&self) -> Vec<Turn> {
         self.turns.all().cloned().collect()
     }

@@ -108,6 +108,10 @@ pub enum Event {
     Withheld {
         id: DeliveryId,
     },
+    /// The admin had the file read again. The text says what came of it.
+    Reloaded(String),
+    /// The gateway is about to stop, and the running turns have had their time.
+    Stopping,
     /// The next deadline may have come.
     Tick,
 }

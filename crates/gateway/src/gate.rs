@@ -207,12 +207,10 @@ impl Passage {
             };
         }
         let mut account = Account { shared: &self.shared, receipt: Some(receipt), result: "stopped".into() };
+        let _errand = self.shared.workload.errand();
         let _slot = self.shared.run_slots.acquire().await;
-        let mut ran = self
-            .toolbox
-            .run(&action, &call.args, clearance, &self.attachments)
-            .await
-            .map_err(|error| error.to_string());
+        let run = self.toolbox.run(&action, &call.args, clearance, &self.attachments);
+        let mut ran = self.shared.tenure.guard(run).await.map_err(|error| error.to_string());
         account.result = match &mut ran {
             Ok(ToolOutput::Command { exit, output, .. }) => {
                 secrets.scrub(output);

@@ -6,8 +6,9 @@ use axum::{extract::Request, response::Response};
 use countersign_agent::Gate;
 use countersign_channel::{Channel, Inbox, NotStored};
 use countersign_core::{Caller, Conversation, Event, Limits, Settings, sign_in};
-use countersign_store::{Store, StoreError};
+use countersign_store::{Store, StoreError, Tenure};
 use countersign_types::{AgentName, ChannelName};
+use futures_util::FutureExt;
 use secrecy::ExposeSecret;
 use tokio::sync::{Semaphore, broadcast};
 use tokio_util::sync::CancellationToken;
@@ -16,6 +17,7 @@ use tracing::Instrument;
 use crate::{
     Admin, Crew, Fault, Folders, Health, Secrets,
     crews::Crews,
+    drain::Workload,
     gate::Passage,
     health::Monitor,
     inbox::{ChannelInbox, keep_receiving},
@@ -37,6 +39,8 @@ pub struct Blueprint {
     pub channels: HashMap<ChannelName, Arc<dyn Channel>>,
     pub crews: HashMap<AgentName, Crew>,
     pub folders: Folders,
+    /// Nothing is received, sent or run while it is not held.
+    pub tenure: Tenure,
     pub secrets: Arc<Secrets>,
     pub show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
 }
@@ -47,6 +51,8 @@ pub(crate) struct Shared {
     pub(crate) channels: HashMap<ChannelName, Arc<dyn Channel>>,
     pub(crate) crews: Crews,
     pub(crate) folders: Folders,
+    pub(crate) tenure: Tenure,
+    pub(crate) workload: Workload,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
     pub(crate) mailbox: Mailbox,
@@ -60,15 +66,17 @@ pub(crate) struct Shared {
 
 /// One running workspace.
 pub struct Gateway {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     writer: Writer,
     stopping: CancellationToken,
+    /// Ends earlier, with the start of a drain.
+    pub(crate) receiving: CancellationToken,
 }
 
 impl Gateway {
     /// Returns once the store is open, and what was under way has been taken up again.
     pub async fn start(blueprint: Blueprint, open_store: OpenStore) -> Result<Self, Fault> {
-        let Blueprint { name, settings, channels, crews, folders, secrets, show_pairing_code } = blueprint;
+        let Blueprint { name, settings, channels, crews, folders, tenure, secrets, show_pairing_code } = blueprint;
         folders.create().map_err(Fault::Folders)?;
         let (mailbox, mail) = Mailbox::new();
         let shared = Arc::new(Shared {
@@ -79,6 +87,8 @@ impl Gateway {
             channels,
             crews: Crews::new(crews),
             folders,
+            tenure,
+            workload: Workload::default(),
             secrets,
             show_pairing_code,
             mailbox,
@@ -86,9 +96,11 @@ impl Gateway {
             closings: broadcast::Sender::new(CLOSINGS_KEPT),
         });
         let writer = writer::start(Arc::clone(&shared), mail, open_store).await?;
-        let gateway = Self { shared, writer, stopping: CancellationToken::new() };
+        let stopping = CancellationToken::new();
+        let gateway = Self { shared, writer, receiving: stopping.child_token(), stopping };
         for (name, channel) in &gateway.shared.channels {
-            gateway.spawn(keep_receiving(Arc::clone(channel), gateway.inbox(name)));
+            let receive = keep_receiving(Arc::clone(channel), gateway.inbox(name));
+            gateway.spawn(gateway.receiving.clone().run_until_cancelled_owned(receive).map(drop));
             let channel = Arc::clone(channel);
             gateway.spawn(async move { channel.set_menu(&countersign_core::menu()).await });
         }
@@ -100,6 +112,7 @@ impl Gateway {
 
     /// Passes a platform's request to its channel, if there is one of that name.
     pub async fn hook(&self, channel: &ChannelName, request: Request) -> Option<Response> {
+        let _errand = self.shared.workload.errand();
         let served = self.shared.channels.get(channel)?.hook(self.inbox(channel), request);
         Some(served.instrument(self.shared.span.clone()).await)
     }
@@ -126,6 +139,15 @@ impl Gateway {
         self.shared.mailbox.store(vec![Event::SignIn(change)]).await
     }
 
+    pub fn is_turns_token(&self, token: &str) -> bool {
+        self.shared.tokens.find(token).is_some_and(|passage| matches!(passage.caller, Caller::Turn(_)))
+    }
+
+    /// Puts what came of a reload in the audit log.
+    pub async fn record_reload(&self, result: &str) -> Result<(), NotStored> {
+        self.shared.mailbox.store(vec![Event::Reloaded(result.into())]).await
+    }
+
     pub fn limits(&self) -> &Limits {
         &self.shared.settings.limits
     }
@@ -138,7 +160,7 @@ impl Gateway {
         Admin { mailbox: self.shared.mailbox.clone(), health: self.shared.monitor.watch() }
     }
 
-    /// Resolves if the workspace can never serve again, so that the process should end.
+    /// Resolves if the workspace can never serve again, unless it is started afresh.
     pub async fn broken(&self) -> Fault {
         self.writer.broken().await
     }
@@ -172,6 +194,7 @@ impl Gateway {
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let task = self.shared.tenure.guard(task);
         tokio::spawn(self.stopping.clone().run_until_cancelled_owned(task).instrument(self.shared.span.clone()));
     }
 }

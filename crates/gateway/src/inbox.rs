@@ -59,7 +59,9 @@ impl Inbox for ChannelInbox {
         let mut request = OpenRequest { mailbox, ticket: mailbox.ticket(), ending: Ending::HungUp };
         let repeatable = message.dedup.is_some();
         let event = Event::Requested { ticket: request.ticket, message: Box::new(message), wait };
-        let Order::Respond(_, response) = mailbox.ask(request.ticket, event).await? else {
+        let response = mailbox.ask(request.ticket, event);
+        let _lull = self.shared.workload.lull();
+        let Order::Respond(_, response) = response.await? else {
             return Err(NotStored.into());
         };
         let is_only_copy = !repeatable && response.as_ref().is_ok_and(|parcels| !parcels.is_empty());

@@ -6,6 +6,7 @@
 mod admin;
 mod at_rest;
 mod crews;
+mod drain;
 pub mod export;
 mod extra;
 mod files;

@@ -25,7 +25,17 @@ pub(crate) enum Mail {
     Ask(Ticket, Event, oneshot::Sender<Order>),
     Read(Read),
     Act(Act, oneshot::Sender<Result<String, Declined>>),
+    /// Ends the running turns, and tells their askers. A [`Mail::Stop`] follows.
+    WindUp,
     Stop,
+}
+
+impl Mail {
+    /// Whether it tells of something that is over, and so brings no new work.
+    pub(crate) fn is_report(&self) -> bool {
+        matches!(self, Self::Tell(_))
+            || matches!(self, Self::Store(events, _) if matches!(events[..], [Event::RequestEnded { .. }]))
+    }
 }
 
 #[derive(Clone)]
@@ -56,10 +66,10 @@ impl Mailbox {
         Ticket(self.tickets.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub(crate) async fn ask(&self, ticket: Ticket, event: Event) -> Result<Order, NotStored> {
+    pub(crate) fn ask(&self, ticket: Ticket, event: Event) -> impl Future<Output = Result<Order, NotStored>> + use<> {
         let (sender, reply) = oneshot::channel();
         self.post(Mail::Ask(ticket, event, sender));
-        reply.await.map_err(|_| NotStored)
+        async { reply.await.map_err(|_| NotStored) }
     }
 
     /// Runs `query` on the writer's thread, when everything is committed.
@@ -79,6 +89,10 @@ impl Mailbox {
         let (sender, done) = oneshot::channel();
         self.post(Mail::Act(act, sender));
         done.await.map_err(|_| NotStored)
+    }
+
+    pub(crate) fn wind_up(&self) {
+        self.post(Mail::WindUp);
     }
 
     pub(crate) fn stop(&self) {

@@ -10,7 +10,7 @@ use std::{
 use countersign_core::Event;
 use countersign_types::{Chat, Delivered, Delivery, DeliveryId, Membership, UserId};
 use futures_util::FutureExt;
-use tokio::{sync::mpsc, task::JoinSet};
+use tokio::{sync::mpsc, task::JoinSet, time::timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -20,12 +20,15 @@ use crate::gateway::Shared;
 const LAST_SENDS: Duration = Duration::from_secs(1);
 /// A platform that takes longer to say who is in a room has left it in doubt.
 const MEMBERSHIP_PATIENCE: Duration = Duration::from_secs(10);
+const FLUSH: Duration = Duration::from_secs(3);
 
 pub(crate) type Sender = mpsc::UnboundedSender<Job>;
 
 pub(crate) enum Job {
     Send(Errand),
     Abandon(DeliveryId),
+    /// Go on for a moment with what is queued, and then close.
+    Flush,
 }
 
 pub(crate) struct Errand {
@@ -49,12 +52,13 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
             job = jobs.recv() => match job {
                 Some(Job::Send(errand)) => outbox.enqueue(errand),
                 Some(Job::Abandon(id)) => outbox.abandonments.get(&id).into_iter().for_each(CancellationToken::cancel),
+                Some(Job::Flush) => break timeout(FLUSH, outbox.flush()).await.unwrap_or_default(),
                 None => break,
             },
             Some(Ok(finished)) = outbox.in_flight.join_next() => outbox.follow(&finished),
         }
     }
-    tokio::time::timeout(LAST_SENDS, outbox.in_flight.join_all()).await.ok();
+    timeout(LAST_SENDS, outbox.in_flight.join_all()).await.ok();
 }
 
 impl Outbox {
@@ -66,6 +70,12 @@ impl Outbox {
         } else {
             self.lanes.insert(delivery.chat.clone(), VecDeque::new());
             self.launch(errand);
+        }
+    }
+
+    async fn flush(&mut self) {
+        while let Some(Ok(finished)) = self.in_flight.join_next().await {
+            self.follow(&finished);
         }
     }
 
@@ -81,7 +91,7 @@ impl Outbox {
         let shared = Arc::clone(&self.shared);
         let abandoned = self.abandonments.get(&delivery.id).cloned().unwrap_or_default();
         let send = async move {
-            abandoned.run_until_cancelled(deliver(&shared, &delivery, if_member)).await;
+            abandoned.run_until_cancelled(shared.tenure.guard(deliver(&shared, &delivery, if_member))).await;
             delivery
         };
         self.in_flight.spawn(send.in_current_span());

@@ -40,10 +40,11 @@ impl Progress {
             done: done.clone(),
         });
         let line = sign.clone().filter(|sign| sign.channel.traits().edits).map(|sign| {
-            tokio::spawn(sign.keep_line(streamed.subscribe(), Arc::clone(&shared.secrets)).in_current_span())
+            let line = sign.keep_line(streamed.subscribe(), Arc::clone(&shared.secrets));
+            tokio::spawn(shared.tenure.guard(line).in_current_span())
         });
         if let Some(sign) = sign.clone() {
-            tokio::spawn(sign.show_work(message).in_current_span());
+            tokio::spawn(shared.tenure.guard(sign.show_work(message)).in_current_span());
         }
         Self { sign, streamed, done, line }
     }

@@ -51,7 +51,7 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
 
 async fn take_and_report(shared: Arc<Shared>, start: TurnStart) -> TurnId {
     let turn = start.id;
-    let end = match AssertUnwindSafe(turn::take(&shared, start)).catch_unwind().await {
+    let end = match AssertUnwindSafe(shared.tenure.guard(turn::take(&shared, start))).catch_unwind().await {
         Ok(Ok(end)) => end,
         Ok(Err(error)) => {
             tracing::error!(%error, "a turn failed");

@@ -12,11 +12,14 @@ use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpListener,
 };
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// For a request's headers to arrive whole, from when the connection opened or its last response went out.
 const HEADERS_TIMEOUT: Duration = Duration::from_secs(30);
-const LAST_RESPONSES: Duration = Duration::from_secs(1);
+/// For a caller to take any of what it is being sent.
+const WRITE_TIMEOUT: Duration = Duration::from_mins(1);
+const LAST_RESPONSES: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]
 pub struct Connections {
@@ -43,10 +46,12 @@ impl Connections {
     }
 
     fn attend(&self, stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, routes: Router) {
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(WRITE_TIMEOUT));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADERS_TIMEOUT)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
+            .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(routes));
         let closing = self.closing.clone();
         self.open.spawn(async move {
             let mut connection = pin!(connection);
@@ -82,6 +87,15 @@ mod tests {
         for sent in ["", "GET / HTTP/1.1\r\nHost: "] {
             assert_eq!(received_for(sent).await, "");
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_caller_that_never_reads_is_hung_up_on() {
+        let ((mut caller, stream), connections) = (duplex(1024), Connections::default());
+        connections.attend(stream, Router::new().fallback(async || "long ".repeat(10_000)));
+        caller.write_all(b"GET / HTTP/1.1\r\nHost: here\r\n\r\n").await.unwrap();
+        connections.open.close();
+        assert!(timeout(Duration::from_hours(1), connections.open.wait()).await.is_ok());
     }
 
     #[tokio::test(start_paused = true)]

@@ -1,6 +1,6 @@
 //! Liveness and readiness. Without the admin token they show no names.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     Json,
@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header::AUTHORIZATION},
 };
 use countersign_channel::http::{Refusal, require_bearer};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{Server, Standing};
 
@@ -23,9 +23,9 @@ pub(crate) async fn alive() -> Json<Value> {
     Json(json!({ "alive": true }))
 }
 
-/// Whether every workspace is serving. With the admin token it adds each one's state, and its channels'.
+/// Whether any workspace can be served. With the admin token it adds each one's state, and its channels'.
 ///
-/// A broken channel does not make the gateway unready, since the others go on serving.
+/// A broken channel or workspace does not make the gateway unready, since the others go on serving.
 #[utoipa::path(
     get,
     path = "/readyz",
@@ -40,31 +40,33 @@ pub(crate) async fn ready(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
-    let all = server.workspaces.all();
-    let ready = all.values().all(is_serving);
-    let report = if headers.contains_key(AUTHORIZATION) {
+    let (all, trouble) = (server.workspaces.all(), server.workspaces.trouble());
+    let failing = all.values().filter(|standing| is_failing(standing)).count();
+    let ready = trouble.is_none() && failing < all.len();
+    let mut report = Map::from_iter([("ready".into(), ready.into())]);
+    report.extend((failing > 0).then(|| ("failing".into(), failing.into())));
+    if headers.contains_key(AUTHORIZATION) {
         require_bearer(&headers, &server.admin_token)?;
-        let workspaces: BTreeMap<_, _> = all.iter().map(|(name, standing)| (name, describe(standing))).collect();
-        json!({ "ready": ready, "workspaces": workspaces })
-    } else {
-        json!({ "ready": ready })
-    };
-    Ok((if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(report)))
+        report.extend(trouble.map(|trouble| ("reason".into(), trouble.into())));
+        report.insert("workspaces".into(), all.iter().map(|(name, standing)| (name, describe(standing))).collect());
+    }
+    Ok((if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(report.into())))
 }
 
-fn is_serving(standing: &Standing) -> bool {
+fn is_failing(standing: &Standing) -> bool {
     match standing {
-        Standing::Serving(gateway) => gateway.health().store_fault.is_none(),
-        Standing::Elsewhere(_) => true,
-        Standing::Starting | Standing::Broken(_) => false,
+        Standing::Serving(gateway) => gateway.health().store_fault.is_some(),
+        Standing::Starting | Standing::Elsewhere(_) => false,
+        Standing::Broken(_) => true,
     }
 }
 
 fn describe(standing: &Standing) -> Value {
     match standing {
         Standing::Serving(gateway) => {
+            let state = if gateway.is_draining() { "draining" } else { "serving" };
             let mut health = json!(gateway.health());
-            health.as_object_mut().map(|fields| fields.insert("state".into(), "serving".into()));
+            health.as_object_mut().map(|fields| fields.insert("state".into(), state.into()));
             health
         }
         Standing::Starting => json!({ "state": "starting" }),

@@ -7,6 +7,8 @@ mod connections;
 mod health;
 mod mcp;
 mod openapi;
+mod reload;
+mod routing;
 mod workspaces;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use axum::{
     Extension, Router,
     extract::{Path, Request, State},
     http::StatusCode,
+    middleware,
     response::Response,
     routing::{any, get, post},
 };
@@ -28,6 +31,7 @@ pub use crate::{
     admin::answer_directly,
     connections::Connections,
     mcp::introduction,
+    reload::{Reloaded, Reloads},
     workspaces::{Standing, Workspaces},
 };
 
@@ -36,6 +40,7 @@ const WRONG_METHOD: &str = "this route does not take that method: the `Allow` he
 #[derive(Debug)]
 pub struct Server {
     pub workspaces: Arc<Workspaces>,
+    pub reloads: Reloads,
     pub admin_token: SecretString,
     /// Where browsers reach the gateway, with no closing slash.
     pub public_url: String,
@@ -48,6 +53,7 @@ impl Server {
         Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
+            .route("/v1/reload", post(reload::reload))
             .route("/w/{workspace}/hooks/{channel}", post(hook))
             .route("/w/{workspace}/mcp", any(mcp::serve))
             .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
@@ -56,6 +62,7 @@ impl Server {
             .merge(console.routes())
             .fallback(async || not_found("route"))
             .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, WRONG_METHOD))
+            .layer(middleware::from_fn_with_state(Arc::clone(&self), routing::route))
             .with_state(self)
     }
 

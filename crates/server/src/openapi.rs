@@ -12,7 +12,7 @@ use utoipa::{
     },
 };
 
-use crate::{admin, check, health};
+use crate::{admin, check, health, reload};
 
 const TOKENS: [&str; 3] = ["admin_token", "agent_token", "channel_secret"];
 
@@ -27,7 +27,7 @@ struct Problem {
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Countersign", description = "A chat gateway that lets a team share AI agents safely."),
-    paths(health::alive, health::ready, check::decide, crate::hook),
+    paths(health::alive, health::ready, reload::reload, check::decide, crate::hook),
     components(schemas(Problem))
 )]
 struct Description;

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use crate::not_found;
 
 /// How long a request waits for a workspace that is starting.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub enum Standing {
@@ -25,37 +25,74 @@ pub enum Standing {
 }
 
 #[derive(Debug, Default)]
-pub struct Workspaces(watch::Sender<BTreeMap<String, Standing>>);
+pub struct Workspaces {
+    standings: watch::Sender<BTreeMap<String, Standing>>,
+    phase: watch::Sender<Option<&'static str>>,
+    trouble: watch::Sender<Option<String>>,
+}
 
 impl Workspaces {
     pub fn set(&self, name: &str, standing: Standing) {
-        self.0.send_modify(|all| drop(all.insert(name.into(), standing)));
+        self.standings.send_modify(|all| drop(all.insert(name.into(), standing)));
     }
 
     pub fn remove(&self, name: &str) {
-        self.0.send_modify(|all| drop(all.remove(name)));
+        self.standings.send_modify(|all| drop(all.remove(name)));
+    }
+
+    pub fn count(&self) -> usize {
+        self.standings.borrow().len()
+    }
+
+    pub fn standing(&self, name: &str) -> Option<Standing> {
+        self.standings.borrow().get(name).cloned()
     }
 
     /// Each workspace as it stands now, by name.
     pub fn all(&self) -> BTreeMap<String, Standing> {
-        self.0.borrow().clone()
+        self.standings.borrow().clone()
+    }
+
+    /// Says that the node as a whole is starting or stopping, and so is not ready.
+    pub fn set_phase(&self, phase: Option<&'static str>) {
+        self.phase.send_replace(phase);
+    }
+
+    /// Says what is wrong with the node as a whole, or that nothing is any more.
+    pub fn set_trouble(&self, trouble: Option<String>) {
+        self.trouble.send_replace(trouble);
+    }
+
+    pub(crate) fn trouble(&self) -> Option<String> {
+        self.trouble.borrow().clone().or_else(|| self.phase.borrow().map(String::from))
     }
 
     /// The gateway of a workspace that runs on this node. If it is starting, this waits.
     pub async fn get(&self, name: &str) -> Result<Arc<Gateway>, Refusal> {
-        let unavailable = |why| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
-        match self.settled(name).await.ok_or_else(|| not_found("workspace"))? {
+        match self.settled(name, |_| true).await?.ok_or_else(|| not_found("workspace"))? {
             Standing::Serving(gateway) => Ok(gateway),
-            Standing::Starting | Standing::Elsewhere(_) => unavailable("this workspace is starting: try again shortly"),
-            Standing::Broken(_) => unavailable("this workspace is out of order: /readyz tells its admin why"),
+            Standing::Starting | Standing::Elsewhere(_) => Err(starting()),
+            Standing::Broken(_) => Err(unavailable("this workspace is not running: /readyz tells its admin why")),
         }
     }
 
-    async fn settled(&self, name: &str) -> Option<Standing> {
-        let mut all = self.0.subscribe();
-        let settled = all.wait_for(|all| !matches!(all.get(name), Some(Standing::Starting)));
-        drop(tokio::time::timeout(PATIENCE, settled).await);
-        self.0.borrow().get(name).cloned()
+    /// Waits while the workspace starts, and for a gateway that is not `wanted` to be replaced.
+    pub(crate) async fn settled(
+        &self,
+        name: &str,
+        wanted: impl Fn(&Gateway) -> bool,
+    ) -> Result<Option<Standing>, Refusal> {
+        let mut all = self.standings.subscribe();
+        let is_leaving = |standing: &Standing| matches!(standing, Standing::Serving(gateway) if !wanted(gateway));
+        all.wait_for(|all| !all.get(name).is_some_and(is_leaving)).await.ok();
+        let started = all.wait_for(|all| !matches!(all.get(name), Some(Standing::Starting)));
+        let started = tokio::time::timeout(PATIENCE, started).await.ok().and_then(Result::ok);
+        started.map(|all| all.get(name).cloned()).ok_or_else(starting)
+    }
+
+    pub(crate) async fn leaves(&self, name: &str, node: &str) {
+        let is_there = |standing: &Standing| matches!(standing, Standing::Elsewhere(owner) if owner == node);
+        self.standings.subscribe().wait_for(|all| !all.get(name).is_some_and(is_there)).await.ok();
     }
 }
 
@@ -66,6 +103,14 @@ impl Directory for Workspaces {
     }
 
     fn names(&self) -> Vec<String> {
-        self.0.borrow().keys().cloned().collect()
+        self.standings.borrow().keys().cloned().collect()
     }
+}
+
+fn starting() -> Refusal {
+    unavailable("this workspace is starting: try again shortly")
+}
+
+fn unavailable(why: &str) -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)
 }

@@ -13,7 +13,9 @@ use std::{
 
 use crate::{Batch, Entry, Store, StoreError, pieces};
 
-const CACHE_BYTES: u64 = 8 << 20;
+/// For all of a process's stores together, and the least and the most for one.
+const CACHES_BYTES: u64 = 128 << 20;
+const CACHE_BYTES: (u64, u64) = (256 << 10, 8 << 20);
 const OWNER_ONLY: u32 = 0o700;
 /// sled lets go of its lock a little after it is dropped.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -31,6 +33,12 @@ pub struct SledStore {
 impl SledStore {
     /// Opens the store in `dir`, or creates it. A damaged store is an error, and is left as it is.
     pub fn open(dir: &Path) -> Result<Self, StoreError> {
+        Self::open_among(dir, 1)
+    }
+
+    /// Like [`Self::open`], with a cache that leaves room for this many `stores` in all.
+    pub fn open_among(dir: &Path, stores: usize) -> Result<Self, StoreError> {
+        let cache = (CACHES_BYTES / stores.max(1) as u64).clamp(CACHE_BYTES.0, CACHE_BYTES.1);
         let dir = &path::absolute(dir)?;
         let new_folders = dir.ancestors().take_while(|folder| !folder.exists()).count();
         DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(dir)?;
@@ -43,7 +51,7 @@ impl SledStore {
             Err(TryLockError::Error(error)) => Err(error.into()),
         })?;
         remove_half_written(dir)?;
-        let config = sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+        let config = sled::Config::new().path(dir).cache_capacity(cache).flush_every_ms(None);
         let db = once_unlocked(dir, || match config.open() {
             Ok(db) => Ok(Some(db)),
             Err(sled::Error::Io(error)) if error.to_string().contains("could not acquire lock") => Ok(None),

@@ -4,12 +4,14 @@ mod disk;
 mod error;
 mod memory;
 mod pieces;
+mod postgres;
 
 use std::{collections::BTreeMap, ops::Range};
 
 pub use disk::SledStore;
 pub use error::StoreError;
 pub use memory::MemoryStore;
+pub use postgres::{Database, Lease, Node, Placement, PostgresStore, Roster, Tenure};
 
 /// Changes that become durable together. `None` removes a key.
 pub type Batch = BTreeMap<Vec<u8>, Option<Vec<u8>>>;

@@ -8,7 +8,7 @@ use std::{
 
 use countersign_types::{Access, Zone};
 
-use crate::{Grounds, names, paths::Resolved};
+use crate::{Grounds, Neighbours, names, paths::Resolved};
 
 /// An agent's grounds, with links resolved.
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub(crate) struct Layout {
     pub(crate) home: String,
     /// The longest path that holds a file decides its zone, and among equals the last.
     pub(crate) places: Vec<(PathBuf, Zone)>,
+    /// Among equals, these give way to `places`.
+    pub(crate) neighbours: Neighbours,
 }
 
 impl Layout {
@@ -47,7 +49,7 @@ impl Layout {
         }
         places.dedup();
         let home = env::home_dir().unwrap_or_else(|| "/".into()).to_string_lossy().into();
-        Ok(Self { folder, home, places })
+        Ok(Self { folder, home, places, neighbours: grounds.neighbours.clone() })
     }
 
     /// Where a tool's relative paths start.
@@ -95,7 +97,12 @@ impl View<'_> {
             return Zone::Gateway;
         }
         let places = self.layout.places.iter().map(|(place, zone)| (place.as_path(), *zone));
-        let (place, zone) = places
+        let (place, zone) = self
+            .layout
+            .neighbours
+            .around(path)
+            .into_iter()
+            .chain(places)
             .chain([(self.attachments, Zone::Attachments)])
             .filter(|(place, _)| path.starts_with(place))
             .max_by_key(|(place, _)| place.as_os_str().len())

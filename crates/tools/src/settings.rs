@@ -5,7 +5,7 @@ use std::{path::PathBuf, str::FromStr, time::Duration};
 use countersign_types::ToolOutput;
 use serde::Deserialize;
 
-use crate::AppSettings;
+use crate::{AppSettings, Neighbours};
 
 const LONGEST_SECRET: usize = 4096;
 
@@ -44,6 +44,7 @@ pub struct Grounds {
     pub gateway: Vec<PathBuf>,
     /// Their folders and notes.
     pub other_agents: Vec<PathBuf>,
+    pub neighbours: Neighbours,
     /// Variables that commands get, besides the usual harmless ones.
     pub env: Vec<String>,
     pub apps: Vec<AppSettings>,

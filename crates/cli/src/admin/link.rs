@@ -1,6 +1,6 @@
 //! Calls to one workspace's admin routes: over HTTP, or in this process.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use axum::{
@@ -16,6 +16,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use url::Url;
 
+use crate::admin_token;
+
 const TIMEOUT: Duration = Duration::from_mins(2);
 /// Room for a page of the largest actions.
 const RESPONSE_BYTES: u64 = 256 << 20;
@@ -28,13 +30,19 @@ pub(super) struct Http {
 
 impl Http {
     /// The token for a gateway on this machine goes through no proxy.
-    pub(super) fn new(origin: String, token: SecretString, is_local: bool) -> anyhow::Result<Self> {
+    pub(super) fn new(origin: String, data_dir: &Path, is_local: bool) -> anyhow::Result<Self> {
+        let token = admin_token::find(data_dir);
+        let token = token.with_context(|| format!("set {} to the gateway's admin token", admin_token::VARIABLE))?;
         let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none());
         Ok(Self { origin, token, client: if is_local { client.no_proxy() } else { client }.build()? })
     }
 
     pub(super) async fn readiness<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
         understood(&self.send(Method::GET, "/readyz", String::new()).await?)
+    }
+
+    pub(super) async fn reload<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
+        understood(&self.send(Method::POST, "/v1/reload", String::new()).await?)
     }
 
     async fn send(&self, method: Method, path: &str, body: String) -> anyhow::Result<Bytes> {
@@ -44,7 +52,7 @@ impl Http {
         let response =
             response.map_err(|error| anyhow!("the gateway at {origin} did not answer: {}", http::cause(&error)))?;
         if response.status() == reqwest::StatusCode::UNAUTHORIZED {
-            bail!("the gateway at {origin} has another admin token: set {} to it", crate::admin_token::VARIABLE);
+            bail!("the gateway at {origin} has another admin token: set {} to it", admin_token::VARIABLE);
         }
         Ok(http::read_response(response, RESPONSE_BYTES).await?)
     }

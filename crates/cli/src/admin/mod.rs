@@ -4,6 +4,7 @@ mod audit;
 mod link;
 mod pending;
 mod people;
+mod reload;
 mod rules;
 mod screen;
 mod target;
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Pending(Aimed<pending::Options>),
     /// Read, export or verify the audit log
     Audit(Aimed<audit::Options>),
+    /// Have the running gateway read its files again, and say what came of it
+    Reload(reload::Options),
 }
 
 #[derive(Args)]
@@ -38,5 +41,6 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Rules(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
         Command::Pending(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
         Command::Audit(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+        Command::Reload(options) => options.run(),
     }
 }

@@ -10,7 +10,7 @@ use super::{
     link::{Http, Link},
     screen::Screen,
 };
-use crate::{admin_token, config, public_url, remote::block_on, stores::Stores, whereabouts};
+use crate::{config, public_url, remote::block_on, stores::Stores, whereabouts};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -40,18 +40,16 @@ struct Readiness {
 impl Target {
     pub(super) fn run(&self, work: impl AsyncFnOnce(&Link, Screen) -> anyhow::Result<()> + Send) -> anyhow::Result<()> {
         let (data_dir, screen) = (self.config.data_dir()?, Screen { json: self.json });
-        if let Some(origin) = self.url.clone().or_else(|| whereabouts::find(&data_dir)) {
-            let token = admin_token::find(&data_dir);
-            let token = token.with_context(|| format!("set {} to the gateway's admin token", admin_token::VARIABLE))?;
+        if let Some(origin) = self.url.clone().or_else(|| whereabouts::all(&data_dir).pop_first()) {
             return block_on(async {
-                let gateway = Http::new(origin, token, self.url.is_none())?;
+                let gateway = Http::new(origin, &data_dir, self.url.is_none())?;
                 let Readiness { workspaces } = gateway.readiness().await?;
                 let workspace = self.choose(workspaces.into_keys().collect(), "the gateway")?;
                 work(&Link::over_http(gateway, workspace), screen).await
             });
         }
         let stores = Stores::new(&self.config)?;
-        let workspace = self.choose(stores.names(), &format!("the data folder {}", data_dir.display()))?;
+        let workspace = self.choose(stores.names()?, &format!("the data folder {}", data_dir.display()))?;
         let unusable = || format!("the workspace {workspace} cannot be opened");
         let store = stores.open(&workspace).with_context(unusable)?;
         let directly = |admin| block_on(work(&Link::direct(admin, workspace.clone()), screen));

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
 use countersign_gateway::{Folders, Reviewer, own_tool_names};
-use countersign_tools::{AppSettings, Grounds, SandboxChoice, resolve};
+use countersign_tools::{AppSettings, Grounds, Neighbours, SandboxChoice, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall};
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -256,6 +256,7 @@ impl AgentEntry {
             notes: self.notes.as_deref().map(|path| source.path(path)),
             gateway: Vec::new(),
             other_agents: Vec::new(),
+            neighbours: Neighbours::default(),
             env: self.env.iter().map(variable_name).collect::<Result<_, _>>()?,
             apps,
             no_attachments: folders.no_attachments(),
@@ -272,22 +273,21 @@ impl AgentConfig {
     }
 
     /// Says what is hidden from the agent, and refuses a layout in which that cannot be.
-    pub(super) fn fence_in(
-        &mut self,
-        gateway: &[PathBuf],
-        other_agents: Vec<PathBuf>,
-        keyring: &Keyring,
-    ) -> Result<(), Mistake> {
+    pub(super) fn fence_in(&mut self, gateway: &[PathBuf], other_agents: Vec<PathBuf>) -> Result<(), Mistake> {
         if let Some(path) =
             gateway.iter().chain(&other_agents).find(|path| resolve(path).starts_with(&self.grounds.folder))
         {
-            let problem = format!("this folder holds {}, which the agent must not reach", path.display());
-            return Err(Mistake::at(
-                &self.folder_key,
-                problem,
-                r#"give the agent a folder of its own, such as folder = "work""#,
-            ));
+            return Err(self.misplaced(format!("this folder holds {}, which the agent must not reach", path.display())));
         }
+        (self.grounds.gateway, self.grounds.other_agents) = (gateway.into(), other_agents);
+        Ok(())
+    }
+
+    pub(super) fn misplaced(&self, problem: String) -> Mistake {
+        Mistake::at(&self.folder_key, problem, r#"give the agent a folder of its own, such as folder = "work""#)
+    }
+
+    pub(super) fn check_variables(&self, keyring: &Keyring) -> Result<(), Mistake> {
         if let Some(variable) = self.env.iter().find(|variable| keyring.holds_variable(variable.get_ref())) {
             return Err(Mistake::at(
                 variable,
@@ -295,7 +295,6 @@ impl AgentConfig {
                 "remove it from the list",
             ));
         }
-        (self.grounds.gateway, self.grounds.other_agents) = (gateway.into(), other_agents);
         Ok(())
     }
 }

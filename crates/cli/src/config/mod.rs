@@ -10,17 +10,18 @@ mod program;
 mod review;
 mod secret;
 mod source;
+mod survey;
 mod tokens;
 mod usual_agent;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     env, fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use bytesize::ByteSize;
 use countersign_channel::Channel;
 use countersign_core::{Limits, Settings, Timeouts, Timezone};
@@ -35,14 +36,15 @@ use toml::{
     de::{DeString, DeTable, DeValue, ValueDeserializer},
 };
 
-pub(crate) use self::{agents::AgentConfig, kinds::Surroundings, source::Source, usual_agent::UsualAgent};
-use self::{
-    models::Models,
-    people::PersonEntry,
-    secret::Keyring,
-    source::{ConfigError, Mistake},
+pub(crate) use self::{
+    agents::AgentConfig,
+    kinds::Surroundings,
+    source::Source,
+    survey::{Recipe, Survey, load},
+    usual_agent::UsualAgent,
 };
-use crate::platforms::KINDS;
+use self::{models::Models, people::PersonEntry, secret::Keyring, source::Mistake};
+use crate::{platforms::KINDS, stores};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -53,6 +55,10 @@ pub(crate) struct Options {
     /// Where the stores and the agents' own folders are kept [default: the user's data folder]
     #[arg(long, env = "COUNTERSIGN_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// Keep the records in PostgreSQL, which several nodes can share, as in postgres://USER:PASSWORD@HOST/DATABASE
+    #[arg(long, env = stores::VARIABLE, value_name = "URL", hide_env_values = true)]
+    #[expect(clippy::doc_markdown, reason = "this is the flag's help")]
+    pub(crate) database_url: Option<SecretString>,
     #[command(flatten)]
     pub(crate) agent: UsualAgent,
 }
@@ -88,7 +94,11 @@ impl Options {
         });
         files.sort();
         ensure!(!files.is_empty(), "{} holds no .toml file", path.display());
-        files.iter().map(|file| Source::read(file, path)).collect()
+        let mut names = HashSet::new();
+        if let Some(twin) = files.iter().find(|file| !names.insert(file.to_string_lossy().to_lowercase())) {
+            bail!("{} differs from another file only in case: rename one of them", twin.display());
+        }
+        files.iter().map(|file| Ok(Source::read(file, path)?)).collect()
     }
 }
 
@@ -162,35 +172,8 @@ pub(crate) struct WorkspaceConfig {
     pub(crate) secrets: Vec<SecretString>,
 }
 
-/// Reads and checks every workspace. It changes nothing on disk.
-pub(crate) fn load(sources: &[Source], data_dir: &Path) -> Result<Vec<WorkspaceConfig>, ConfigError> {
-    let mut keyring = Keyring::default();
-    let mut workspaces = Vec::new();
-    for source in sources {
-        workspaces.push(read(source, data_dir, &mut keyring).map_err(|mistake| source.locate(mistake))?);
-    }
-    for (source, workspace) in sources.iter().zip(&workspaces) {
-        tokens::check(workspace, &workspaces, data_dir).map_err(|mistake| source.locate(mistake))?;
-    }
-    // Each agent is kept from every workspace's files, not only from its own.
-    let own_files = sources.iter().flat_map(Source::paths).chain(keyring.files()).chain([data_dir]);
-    let gateway: Vec<PathBuf> = own_files.map(Path::to_owned).collect();
-    let territories: Vec<_> =
-        workspaces.iter().flat_map(|workspace| &workspace.agents).map(AgentConfig::territory).collect();
-    let agents = sources
-        .iter()
-        .zip(&mut workspaces)
-        .flat_map(|(source, workspace)| workspace.agents.iter_mut().map(move |agent| (source, agent)));
-    for (own, (source, agent)) in agents.enumerate() {
-        let others =
-            territories.iter().enumerate().filter(|&(index, _)| index != own).flat_map(|(_, paths)| paths.clone());
-        agent.fence_in(&gateway, others.collect(), &keyring).map_err(|mistake| source.locate(mistake))?;
-    }
-    Ok(workspaces)
-}
-
 fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<WorkspaceConfig, Mistake> {
-    let mut document = DeTable::parse(source.text()).map_err(|error| Mistake::in_syntax(&error))?;
+    let mut document = source.parse()?;
     let file = File::deserialize(toml::de::Deserializer::from(document.clone()))?;
     if let Some(name) = file.people.keys().find(|name| !is_name(name.get_ref())) {
         return Err(Mistake::at(name, "this cannot be a name", NAME_RULE));

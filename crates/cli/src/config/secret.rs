@@ -1,22 +1,18 @@
 //! A secret is a string, `{ env = "NAME" }` or `{ file = "path" }`.
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, env, path::Path};
 
 use secrecy::SecretString;
 use toml::{Spanned, de::DeValue};
 
 use super::{Source, source::Mistake};
-use crate::admin_token;
+use crate::{admin_token, stores};
 
-/// The secrets that have been read, and where they came from.
+/// The secrets that have been read, and the variables that they came from.
 #[derive(Default)]
 pub(super) struct Keyring {
     values: Vec<SecretString>,
-    files: Vec<PathBuf>,
-    variables: Vec<String>,
+    variables: BTreeSet<String>,
 }
 
 impl Keyring {
@@ -38,15 +34,14 @@ impl Keyring {
                     Mistake::at(value, "this names no variable", "write only its name, such as BOT_TOKEN")
                 }
             };
-            self.variables.push(variable.into());
+            self.variables.insert(variable.into());
             (env::var(variable).map_err(unset)?, format!("the variable {variable}"))
         } else if let Some(file) = only("file") {
             let path = source.path(Path::new(file));
             let unreadable = |error| {
                 Mistake::at(value, format!("{} cannot be read: {error}", path.display()), "put the secret there")
             };
-            self.files.push(path.clone());
-            (fs::read_to_string(&path).map_err(unreadable)?, path.display().to_string())
+            (source.read_secret(&path).map_err(unreadable)?, path.display().to_string())
         } else {
             return Err(Mistake::at(
                 value,
@@ -70,7 +65,7 @@ impl Keyring {
     /// The secret in a variable that the file does not name, if there is one.
     pub(super) fn variable(&mut self, name: &str) -> Option<SecretString> {
         let secret = SecretString::from(env::var(name).ok().filter(|text| !text.trim().is_empty())?.trim());
-        self.variables.push(name.into());
+        self.variables.insert(name.into());
         self.values.push(secret.clone());
         Some(secret)
     }
@@ -79,12 +74,8 @@ impl Keyring {
         std::mem::take(&mut self.values)
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(PathBuf::as_path)
-    }
-
     pub(super) fn holds_variable(&self, name: &str) -> bool {
-        name == admin_token::VARIABLE || self.variables.iter().any(|variable| variable == name)
+        [admin_token::VARIABLE, stores::VARIABLE].contains(&name) || self.variables.contains(name)
     }
 }
 

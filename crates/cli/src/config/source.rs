@@ -1,12 +1,13 @@
 //! A workspace's text, and mistakes that point into it. No message quotes a line, since that may hold a secret.
 
 use std::{
-    fs,
+    collections::BTreeMap,
+    fs, io,
     ops::Range,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
 };
 
-use anyhow::{Context, ensure};
 use countersign_tools::resolve;
 use toml::{
     Spanned,
@@ -17,8 +18,10 @@ use super::{NAME_RULE, is_name};
 
 pub(crate) struct Source {
     workspace: String,
-    text: String,
+    text: io::Result<String>,
     file: Option<Location>,
+    /// Each is read once, so that a change to it takes a reload, as one to the file does.
+    secret_files: Mutex<BTreeMap<PathBuf, String>>,
 }
 
 struct Location {
@@ -31,16 +34,49 @@ struct Location {
 
 impl Source {
     pub(crate) fn built_in(text: String) -> Self {
-        Self { workspace: "default".into(), text, file: None }
+        Self { workspace: "default".into(), text: Ok(text), file: None, secret_files: Mutex::default() }
     }
 
-    pub(super) fn read(path: &Path, given: &Path) -> anyhow::Result<Self> {
-        let text = fs::read_to_string(path).with_context(|| format!("{} cannot be read", path.display()))?;
+    pub(super) fn read(path: &Path, given: &Path) -> io::Result<Self> {
         let workspace = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        ensure!(is_name(&workspace), "{} cannot name a workspace: {NAME_RULE}", path.display());
         let file =
             Location { shown: path.into(), absolute: std::path::absolute(path)?, given: std::path::absolute(given)? };
-        Ok(Self { workspace, text, file: Some(file) })
+        Ok(Self { workspace, text: fs::read_to_string(path), file: Some(file), secret_files: Mutex::default() })
+    }
+
+    pub(super) fn parse(&self) -> Result<Spanned<DeTable<'_>>, Mistake> {
+        let unreadable = |error| Mistake::in_file(&format!("this cannot be read: {error}"), "check its path and mode");
+        let text = self.text.as_ref().map_err(unreadable)?;
+        if !is_name(&self.workspace) {
+            return Err(Mistake::in_file("this cannot name a workspace", NAME_RULE));
+        }
+        DeTable::parse(text).map_err(|error| Mistake::in_syntax(&error))
+    }
+
+    pub(super) fn read_secret(&self, path: &Path) -> io::Result<String> {
+        let mut files = self.secret_files.lock().unwrap_or_else(PoisonError::into_inner);
+        if !files.contains_key(path) {
+            files.insert(path.into(), fs::read_to_string(path)?);
+        }
+        Ok(files.get(path).cloned().unwrap_or_default())
+    }
+
+    pub(super) fn secret_files(&self) -> Vec<PathBuf> {
+        self.secret_files.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+    }
+
+    /// The secret files, folders and notes that can be made out, even if the text is full of mistakes.
+    pub(super) fn named_paths(&self) -> Vec<PathBuf> {
+        // The parser may give up at the first mistake, so each line is also read by itself.
+        let texts = self.text().lines().chain([self.text()]);
+        let documents: Vec<_> = texts.map(|text| DeTable::parse_recoverable(text).0).collect();
+        let (mut tables, mut paths): (Vec<_>, _) = (documents.iter().map(Spanned::get_ref).collect(), Vec::new());
+        while let Some(table) = tables.pop() {
+            tables.extend(table.values().filter_map(|value| value.get_ref().as_table()));
+            let written = ["file", "folder", "notes"].iter().filter_map(|&key| table.get(key)?.get_ref().as_str());
+            paths.extend(written.map(|written| self.path(written.as_ref())));
+        }
+        paths
     }
 
     pub(super) fn workspace(&self) -> &str {
@@ -48,10 +84,10 @@ impl Source {
     }
 
     pub(super) fn text(&self) -> &str {
-        &self.text
+        self.text.as_deref().unwrap_or_default()
     }
 
-    /// What must be hidden from agents.
+    /// What must be hidden from agents: the file, and then what it was found through.
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.file.iter().flat_map(|file| [file.absolute.as_path(), &file.given])
     }
@@ -65,11 +101,11 @@ impl Source {
 
     pub(super) fn locate(&self, Mistake { span, problem, fix }: Mistake) -> ConfigError {
         let mut place = self.file.as_ref().map(|file| file.shown.display().to_string());
-        if let Some((file, before)) = place.as_ref().zip(span.as_ref().and_then(|span| self.text.get(..span.start))) {
+        if let Some((file, before)) = place.as_ref().zip(span.as_ref().and_then(|span| self.text().get(..span.start))) {
             place = Some(format!("{file}, line {}", before.matches('\n').count() + 1));
         }
-        let document = DeTable::parse_recoverable(&self.text).0;
-        let key = span.and_then(|span| key_at(&self.text, document.get_ref(), span.start));
+        let document = DeTable::parse_recoverable(self.text()).0;
+        let key = span.and_then(|span| key_at(self.text(), document.get_ref(), span.start));
         ConfigError { place: place.into_iter().chain(key).collect::<Vec<_>>().join(", "), problem, fix }
     }
 }

@@ -48,6 +48,7 @@ pub enum Kind {
     AgentRemoved,
     Suspected,
     Undelivered,
+    Reloaded,
 }
 
 /// What happened, before it has its place in the chain. Fields that are `None` are left out.

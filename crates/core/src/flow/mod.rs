@@ -203,6 +203,8 @@ impl Workspace {
             Event::TurnEnded { turn, end } => self.turn_ended(step, turn, end),
             Event::Delivered { id, result } => self.delivered(step, id, result),
             Event::Withheld { id } => self.withheld(step, id),
+            Event::Reloaded(result) => Entry { detail: Some(&result), ..Entry::new(Kind::Reloaded) }.record(step),
+            Event::Stopping => self.cut_turns_off(step),
             Event::Tick => self.prune_if_due(step),
         }
     }

@@ -151,6 +151,22 @@ impl Workspace {
         self.advance(step, &turn.origin.conversation);
     }
 
+    pub fn has_running_turns(&self) -> bool {
+        self.conversations.has_turns()
+    }
+
+    /// Says now what the next start would find. A turn that has only read is left for that start to take up.
+    pub(super) fn cut_turns_off(&mut self, step: &mut Step) {
+        for turn in self.conversations.all_turns() {
+            step.orders.push(Order::CancelTurn(turn.id));
+            if turn.started.is_empty() {
+                self.post.send(step, to_asker(&turn.origin, wording::put_off()));
+            } else {
+                self.finish(step, turn.id, Some(to_asker(&turn.origin, wording::interrupted(&turn.started))));
+            }
+        }
+    }
+
     pub(super) fn recover_turns(&mut self, step: &mut Step) {
         for turn in self.conversations.all_turns() {
             if !turn.started.is_empty() {

@@ -47,6 +47,12 @@ pub(crate) fn interrupted(started: &[String]) -> Text {
     started.iter().fold(opening, Text::verbatim)
 }
 
+pub(crate) fn put_off() -> Text {
+    notice(
+        "The gateway has to stop before your request is done. Nothing was changed, and I will start on it again when it is back.",
+    )
+}
+
 pub(crate) fn interrupted_too_often() -> Text {
     notice(
         "The gateway was interrupted several times while working on your request, so I have given up. Nothing was changed.",

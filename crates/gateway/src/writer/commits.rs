@@ -41,6 +41,7 @@ pub(super) struct CommitLoop<'a> {
     askers: Askers,
     pending: Pending,
     changed_at: Option<Instant>,
+    winding_up: bool,
     stopping: bool,
 }
 
@@ -80,6 +81,7 @@ impl<'a> CommitLoop<'a> {
             askers: Askers::default(),
             pending: Pending::default(),
             changed_at: None,
+            winding_up: false,
             stopping: false,
         };
         for order in orders {
@@ -95,14 +97,18 @@ impl<'a> CommitLoop<'a> {
             self.shared.monitor.store_failed(fault);
             self.pending = Pending::default();
             self.askers.release();
+            self.shared.workload.note_turns(false);
+        }
+        if let Some(workers) = self.workers.as_ref().filter(|_| self.winding_up && served.is_ok()) {
+            workers.outbox.send(outbox::Job::Flush).ok();
         }
         self.dismiss_workers();
         if !self.stopping {
             return served;
         }
-        // The last sends have reported by now, and must not be repeated after the next start.
+        // The last sends and responses have reported by now, and must not be repeated after the next start.
         let last = served.and_then(|()| {
-            mail.try_iter().filter(|mail| matches!(mail, Mail::Tell(_))).for_each(|mail| self.take(mail));
+            mail.try_iter().filter(Mail::is_report).for_each(|mail| self.take(mail));
             self.commit()
         });
         if let Err(fault) = last {
@@ -152,6 +158,13 @@ impl<'a> CommitLoop<'a> {
                 // Like a read, it is answered once everything is committed.
                 self.pending.reads.push(Box::new(|_| Box::new(|| drop(reply.send(done)))));
             }
+            Mail::WindUp => {
+                if self.workspace.has_running_turns() {
+                    tracing::warn!("running turns were cut off, and their askers are told");
+                }
+                self.winding_up = true;
+                self.handle(Event::Stopping);
+            }
             Mail::Stop => self.stopping = true,
         }
     }
@@ -175,6 +188,7 @@ impl<'a> CommitLoop<'a> {
         for order in orders {
             self.carry_out(order);
         }
+        self.shared.workload.note_turns(self.workspace.has_running_turns());
         for stored in acknowledgements {
             stored.send(()).ok();
         }
@@ -203,6 +217,8 @@ impl<'a> CommitLoop<'a> {
             }
             Order::Perform(write) => drop(turns.send(turns::Job::Perform(write))),
             Order::Abandon(id) => drop(outbox.send(outbox::Job::Abandon(id))),
+            // It is stored, and the next start takes it up.
+            Order::StartTurn(_) if self.winding_up => {}
             Order::StartTurn(start) => drop(turns.send(turns::Job::Start(start))),
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),
             Order::Closed(conversation) => drop(self.shared.closings.send(conversation)),

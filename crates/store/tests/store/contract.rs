@@ -20,8 +20,17 @@ pub(crate) trait Backend {
 }
 
 macro_rules! contract {
-    ($backend:ty) => {
-        $crate::contract::contract!($backend:
+    ([$($mark:tt)*] $backend:ty: $test:ident $(, $rest:ident)*) => {
+        #[test]
+        $($mark)*
+        fn $test() {
+            $crate::contract::$test::<$backend>();
+        }
+        $crate::contract::contract!([$($mark)*] $backend: $($rest),*);
+    };
+    ([$($mark:tt)*] $backend:ty:) => {};
+    ($(#[$mark:meta])? $backend:ty) => {
+        $crate::contract::contract!([$(#[$mark])?] $backend:
             commits_survive_reopening,
             an_empty_value_is_not_a_missing_one,
             scans_are_ordered_half_open_and_limited,
@@ -29,12 +38,6 @@ macro_rules! contract {
             keys_that_begin_alike_stay_apart,
             behaves_like_an_ordered_map
         );
-    };
-    ($backend:ty: $($test:ident),*) => {
-        $(#[test]
-        fn $test() {
-            $crate::contract::$test::<$backend>();
-        })*
     };
 }
 pub(crate) use contract;
@@ -68,7 +71,7 @@ pub(crate) fn scans_are_ordered_half_open_and_limited<B: Backend>() {
     };
     assert_eq!(keys(2, 4, 10), [2, 3]);
     assert_eq!(keys(0, 9, 3), [1, 2, 3]);
-    assert_eq!([keys(0, 9, 0), keys(2, 2, 10), keys(4, 1, 10)], [[]; 3]);
+    assert_eq!([keys(0, 9, 0), keys(2, 2, 10), keys(4, 1, 10)], [[0_u8; 0]; 3]);
 }
 
 pub(crate) fn large_values_can_be_replaced_and_removed<B: Backend>() {

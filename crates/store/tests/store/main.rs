@@ -4,6 +4,7 @@
 mod contract;
 mod disk;
 mod memory;
+mod postgres;
 
 use countersign_store::Batch;
 

@@ -123,7 +123,8 @@ impl Line {
         self.emulator().map_or_else(|| vec![self.hook().secret], Emulator::secrets)
     }
 
-    pub(super) fn settings(&self) -> String {
+    /// The channel's keys, one to a line.
+    pub fn settings(&self) -> String {
         self.emulator().map_or_else(|| self.caller().settings(), Emulator::settings)
     }
 

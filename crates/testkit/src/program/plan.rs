@@ -7,18 +7,25 @@ use std::{
     fmt::Write,
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::{Ended, Line, Person, Program, process::Process};
+use crate::postgres;
+
+const DATABASE: &str = "COUNTERSIGN_DATABASE_URL";
 
 /// A temporary folder, a workspace file to put in it, and a command line.
 ///
 /// The program sees only `PATH` and what is set here. Its home is that folder, its data go in `data`, it listens on a
 /// free port of loopback, and its sandbox is off. Those are `COUNTERSIGN_*` variables, so [`Plan::env`] changes them.
-#[derive(Debug)]
+///
+/// It stops with no grace. If `COUNTERSIGN_TEST_DATABASE_URL` is set, it keeps its records there, in a schema of its own.
+/// A clone shares the folder and the schema.
+#[derive(Debug, Clone)]
 pub struct Plan {
     binary: PathBuf,
     wrapper: Vec<OsString>,
@@ -28,7 +35,7 @@ pub struct Plan {
     cast: String,
     toml: String,
     pub(super) lines: Vec<Line>,
-    folder: TempDir,
+    folder: Arc<TempDir>,
 }
 
 impl Plan {
@@ -42,16 +49,33 @@ impl Plan {
 
     /// Like `new`, with the temporary folder in `parent`.
     pub fn within(binary: impl Into<PathBuf>, parent: &Path) -> Self {
-        let folder = TempDir::new_in(parent.canonicalize().unwrap()).unwrap();
+        let folder = Arc::new(TempDir::new_in(parent.canonicalize().unwrap()).unwrap());
         let home = folder.path().to_owned();
         let (wrapper, flags, variables, cast, toml, lines) = Default::default();
-        Self { binary: binary.into(), wrapper, flags, variables, cast, toml, lines, folder }
+        let plan = Self { binary: binary.into(), wrapper, flags, variables, cast, toml, lines, folder }
             .env("PATH", env::var_os("PATH").unwrap())
             .env("COUNTERSIGN_DATA_DIR", home.join("data"))
             .env("HOME", home)
             .env("COUNTERSIGN_LISTEN", "127.0.0.1:0")
             .env("COUNTERSIGN_SANDBOX", "off")
             .env("COUNTERSIGN_ADMIN_TOKEN", Self::ADMIN_TOKEN)
+            .env("COUNTERSIGN_GRACE", "0s")
+            .env("COUNTERSIGN_LEASE", "1h");
+        postgres::shared().iter().fold(plan, |plan, url| plan.on_postgres(&postgres::empty_schema(url)))
+    }
+
+    pub fn on_postgres(self, url: &str) -> Self {
+        self.env(DATABASE, url)
+    }
+
+    /// For a test of what only sled does.
+    pub fn on_sled(self) -> Self {
+        self.without_env(DATABASE)
+    }
+
+    /// The workspace file as it stands.
+    pub fn text(&self) -> String {
+        self.cast.clone() + &self.toml
     }
 
     /// Adds an unpaced channel, unless it is there already.
@@ -147,12 +171,17 @@ impl Plan {
         self.spawn(subcommand).ended().await
     }
 
-    pub(super) fn spawn(&self, subcommand: &str) -> Process {
+    pub(super) fn command(&self, subcommand: &str) -> Command {
         let mut words = self.wrapper.iter().map(OsString::as_os_str).chain([self.binary.as_os_str()]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words).arg(subcommand).args(&self.flags);
         command.current_dir(self.folder.path()).env_clear().envs(&self.variables);
-        let (file, text) = (format!("{}.toml", Self::WORKSPACE), self.cast.clone() + &self.toml);
+        command
+    }
+
+    pub(super) fn spawn(&self, subcommand: &str) -> Process {
+        let mut command = self.command(subcommand);
+        let (file, text) = (format!("{}.toml", Self::WORKSPACE), self.text());
         if !text.is_empty() {
             self.write(&file, text);
             command.args(["--config", &file]);

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use super::{Answer, Ended, Hook, Plan, hook::client, process::Process};
-use crate::{Loopback, Wire, eventually};
+use crate::{Loopback, Wire, eventually, postgres::Postgres};
 
 const LISTENING: &str = "listening on ";
 
@@ -79,6 +79,15 @@ impl Program {
         self.process.log.line_with(words).await.unwrap_or_else(|| panic!("{words:?} was never logged"))
     }
 
+    pub fn signal(&self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
+    /// Runs `countersign reload` against it, and leaves its file as the test has written it.
+    pub async fn reload(&self) -> Ended {
+        Process::spawn(self.plan.command("reload")).ended().await
+    }
+
     /// `kill -9`.
     pub async fn kill(&mut self) -> Ended {
         self.process.signal(Signal::KILL);
@@ -136,7 +145,10 @@ impl Program {
     /// Waits until every channel has connected, or has stopped for good.
     pub async fn connected(&self) {
         let settled = |channel: &Value| channel["state"] == "connected" || channel["state"] == "stopped";
-        let all_settled = |workspace: &Value| workspace["channels"].as_object().unwrap().values().all(settled);
+        let all_settled = |workspace: &Value| {
+            let mut channels = workspace["channels"].as_object().into_iter().flatten();
+            workspace["state"] != "starting" && channels.all(|(_, channel)| settled(channel))
+        };
         self.health_when(|health| health["workspaces"].as_object().unwrap().values().all(all_settled)).await;
     }
 
@@ -160,7 +172,8 @@ impl Drop for Program {
         if std::thread::panicking() {
             return eprintln!("The program's log:\n{log}");
         }
-        for secret in self.plan.lines.iter().flat_map(super::Line::secrets).chain([Plan::ADMIN_TOKEN.into()]) {
+        let own = [Plan::ADMIN_TOKEN, Postgres::PASSWORD].map(String::from);
+        for secret in self.plan.lines.iter().flat_map(super::Line::secrets).chain(own) {
             assert!(!log.contains(&secret), "the secret {secret} escaped:\n{log}");
         }
     }

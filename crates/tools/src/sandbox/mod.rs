@@ -76,16 +76,23 @@ impl Level {
 pub(crate) struct Sandbox {
     choice: SandboxChoice,
     environment: Environment,
-    level: OnceLock<Option<Level>>,
 }
 
 impl Sandbox {
     pub(crate) fn new(choice: SandboxChoice, passed_on: &[String]) -> Self {
-        Self { choice, environment: Environment::capture(passed_on), level: OnceLock::new() }
+        Self { choice, environment: Environment::capture(passed_on) }
     }
 
     pub(crate) fn level(&self) -> Result<&Level, ToolError> {
-        self.level.get_or_init(|| self.find_level()).as_ref().ok_or(ToolError::NoSandbox(self.choice))
+        // For each choice, and not for each of what may be hundreds of agents.
+        static FOUND: [OnceLock<Option<Level>>; 4] = [const { OnceLock::new() }; 4];
+        let found = match self.choice {
+            SandboxChoice::Auto => &FOUND[0],
+            SandboxChoice::Bubblewrap => &FOUND[1],
+            SandboxChoice::Landlock => &FOUND[2],
+            SandboxChoice::Off => &FOUND[3],
+        };
+        found.get_or_init(|| self.find_level()).as_ref().ok_or(ToolError::NoSandbox(self.choice))
     }
 
     fn find_level(&self) -> Option<Level> {

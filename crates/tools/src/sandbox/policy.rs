@@ -10,7 +10,7 @@ use std::{
 use countersign_types::{Clearance, Zone};
 
 use super::Level;
-use crate::{layout::View, names, paths::Resolved};
+use crate::{layout::View, names, neighbours::News, paths::Resolved};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rights {
@@ -26,11 +26,13 @@ pub(crate) struct Policy {
     rules: BTreeMap<PathBuf, Rights>,
     protectable: BTreeSet<PathBuf>,
     unprotected: BTreeSet<PathBuf>,
+    news: Option<News>,
 }
 
 impl Policy {
     pub(crate) fn new(view: View<'_>, clearance: Clearance, level: &Level) -> Self {
-        let mut wanted = BTreeMap::new();
+        let news = view.layout.neighbours.news();
+        let mut wanted: BTreeMap<_, _> = news.borrow().keys().map(|path| (path.clone(), Rights::Hidden)).collect();
         let mut protectable = BTreeSet::new();
         for (place, zone) in &view.layout.places {
             let rights = match zone {
@@ -70,7 +72,7 @@ impl Policy {
                 ..Self::from_rules(rules.chain([("/".into(), Rights::ReadOnly)]))
             };
         }
-        policy.protectable = protectable;
+        (policy.protectable, policy.news) = (protectable, Some(news));
         policy
     }
 
@@ -151,7 +153,7 @@ impl Policy {
 
     pub(crate) fn covered(&self) -> Covered {
         let restricted = self.rules().filter(|(_, rights)| *rights != Rights::Open);
-        Covered(restricted.map(|(path, _)| (path.into(), inode(path))).collect())
+        Covered { files: restricted.map(|(path, _)| (path.into(), inode(path))).collect(), news: self.news.clone() }
     }
 
     /// The instructions and notes, which only the sponsor may change.
@@ -167,11 +169,15 @@ impl Policy {
 
 /// The restricted files as they were at one moment. A mount covers a file, and not the next one to take its name.
 #[derive(Debug)]
-pub(crate) struct Covered(Vec<(PathBuf, Option<u64>)>);
+pub(crate) struct Covered {
+    files: Vec<(PathBuf, Option<u64>)>,
+    news: Option<News>,
+}
 
 impl Covered {
     pub(crate) fn has_changed(&self) -> bool {
-        self.0.iter().any(|(path, was)| inode(path) != *was)
+        self.news.as_ref().is_some_and(|news| news.has_changed().unwrap_or_default())
+            || self.files.iter().any(|(path, was)| inode(path) != *was)
     }
 }
 

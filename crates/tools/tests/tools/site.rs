@@ -69,6 +69,7 @@ impl Site {
             instructions: Some(root.join("ops.md")),
             notes: Some(root.join("notes.md")),
             gateway: vec![root.join("acme.toml"), root.join("data")],
+            neighbours: countersign_tools::Neighbours::default(),
             other_agents: vec![root.join("data/acme/agents/hr")],
             no_attachments: root.join("data/acme/files/none"),
             ..Grounds::default()
