@@ -151,6 +151,10 @@ pub struct AgentView {
     pub sponsor_in_file: bool,
     pub reports_to: Option<String>,
     pub tools: Vec<String>,
+    /// The agent that created it from chat. None for one in the file.
+    #[schema(value_type = Option<String>)]
+    pub creator: Option<AgentName>,
+    pub paused: bool,
     /// How many questions wait.
     pub waiting: usize,
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentSettings, Records, Settings,
+    AgentSettings, Order, Records, Settings,
     step::Step,
     table::{Aging, Live, Name, Row},
 };
@@ -87,6 +87,10 @@ impl Roster {
             }
         }
         settings
+    }
+
+    pub(crate) fn muster(&self) -> Order {
+        Order::Muster(self.active().cloned().collect())
     }
 
     pub(crate) fn is_taken(&self, records: &mut dyn Records, name: &AgentName) -> bool {

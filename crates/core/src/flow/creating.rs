@@ -6,7 +6,7 @@ use countersign_types::{AgentName, Described, Effect};
 
 use super::{Workspace, calls::Calling, turns::to_asker};
 use crate::{
-    AgentDraft, CreatedAgent, Order, OwnCall,
+    AgentDraft, CreatedAgent, OwnCall,
     audit::{Entry, Kind},
     command::begins_with_stop_word,
     conversations::{Origin, Scope},
@@ -143,9 +143,9 @@ impl Workspace {
     }
 
     /// Makes the roster count, here and in the driver.
-    pub(super) fn muster(&mut self, step: &mut Step) {
+    fn muster(&mut self, step: &mut Step) {
         self.settings = self.roster.settings();
-        step.orders.push(Order::Muster(self.roster.active().cloned().collect()));
+        step.orders.push(self.roster.muster());
     }
 }
 

@@ -113,12 +113,14 @@ impl Workspace {
     }
 
     fn load(settings: Arc<Settings>, seed: [u8; 32], step: &mut Step) -> Self {
+        let roster = Roster::load(step.records, settings);
+        let settings = roster.settings();
         Self {
             rng: StdRng::from_seed(seed),
             people: People::load(step.records, Arc::clone(&settings)),
             codes: Codes::default(),
             door: Door::default(),
-            roster: Roster::load(step.records, Arc::clone(&settings)),
+            roster,
             ignored: Ignored::default(),
             absences: Absences::load(step.records),
             pauses: Pauses::load(step.records),
@@ -154,7 +156,7 @@ impl Workspace {
         let mut workspace = Self::load(settings, seed, &mut step);
         workspace.post.resume(&mut step);
         workspace.record_configuration(&mut step);
-        workspace.muster(&mut step);
+        step.orders.push(workspace.roster.muster());
         workspace.offer_pairing(&mut step);
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
@@ -284,7 +286,7 @@ impl Workspace {
     }
 
     fn record_configuration(&self, step: &mut Step) {
-        let settings = json!(self.settings);
+        let settings = json!(self.roster.file);
         if SETTINGS.get(step.records, &()).as_ref() != Some(&settings) {
             SETTINGS.put(step.records, &(), &settings);
             let digest = Digest::of_json(settings);

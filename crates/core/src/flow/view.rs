@@ -141,6 +141,8 @@ impl View<'_> {
                 sponsor: sponsor.map(|sponsor| sponsor.person.into()),
                 sponsor_in_file: agent.sponsor.is_some(),
                 tools: agent.tools.clone(),
+                creator: self.workspace.roster.get(&agent.name).map(|created| created.creator.clone()),
+                paused: self.workspace.pauses.holds(&agent.name),
                 waiting: self.workspace.questions.count_for(&agent.name),
             }
         };
