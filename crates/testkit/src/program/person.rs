@@ -96,9 +96,10 @@ impl Person {
 
     /// Waits to see how a card closed: the edited card, or on a webhook the new message that stands for it.
     pub async fn sees_closed(&self, card: &Seen) -> Seen {
+        let is_open = |seen: &Seen| seen.button("Deny").is_some() || seen.says("Reminder");
         match self.line.emulator() {
             Some(emulator) => emulator.screen().edited(card).await,
-            None => self.reads(|seen| seen.says(card.question()) && seen.button("Deny").is_none()).await,
+            None => self.reads(|seen| seen.says(card.question()) && !is_open(seen)).await,
         }
     }
 
