@@ -6,7 +6,7 @@ use super::{
     Workspace,
     inbound::{Heard, reply},
     turns::to_asker,
-    venue::Venue,
+    venue::{Venue, shows_credential},
 };
 use crate::{
     Order, Who,
@@ -30,7 +30,9 @@ impl Workspace {
         by: Option<&Identity>,
     ) -> bool {
         // What a sponsor raises again, they mean to answer themselves.
-        let deputy = self.deputy_for(&origin, &subject).filter(|_| by.is_none()).map(|deputy| deputy.identity);
+        let deputy = self.deputy_for(&origin, &subject).filter(|_| by.is_none());
+        let is_secret = |proposal: &Proposal| shows_credential(&proposal.action, proposal.reason.iter());
+        let deputy = deputy.filter(|_| !subject.proposal().is_some_and(is_secret)).map(|deputy| deputy.identity);
         let question =
             self.questions.raise(step, &mut self.rng, origin, subject, deputy, self.settings.timeouts.delivery);
         let detail = match &question.subject {

@@ -105,11 +105,7 @@ impl Workspace {
     pub fn at_rest(seed: [u8; 32], now: Timestamp, records: &mut dyn Records) -> Result<Option<Self>, NewerStore> {
         check_format(records)?;
         let settings = SETTINGS.get(records, &()).and_then(|stored| serde_json::from_value(stored).ok());
-        let Some(settings) = settings else { return Ok(None) };
-        let step = &mut Step::new(now, records);
-        let mut workspace = Self::load(settings, seed, step);
-        workspace.muster(step);
-        Ok(Some(workspace))
+        Ok(settings.map(|settings| Self::load(settings, seed, &mut Step::new(now, records))))
     }
 
     fn load(settings: Arc<Settings>, seed: [u8; 32], step: &mut Step) -> Self {

@@ -91,17 +91,20 @@ impl Workspace {
         &self,
         calling: &Calling,
         described: &Described,
-        mut reasons: impl Iterator<Item = &'a String>,
+        reasons: impl Iterator<Item = &'a String>,
     ) -> bool {
-        let mut action = described.action.clone();
-        let shows_files = matches!(&action, Action::Shell { scripts, .. } if !scripts.is_empty());
+        let shows_files = matches!(&described.action, Action::Shell { scripts, .. } if !scripts.is_empty());
         let is_personal = |zone| matches!(zone, Zone::Notes | Zone::Secrets | Zone::Instructions);
         // A card names its recipient, by which a guest could find out who is who.
         calling.speaker.role == Role::Guest
             || self.clearance(&calling.origin.conversation).notes
             || shows_files
             || described.touches.iter().any(|touch| is_personal(touch.zone))
-            || action.contents_mut().iter().any(|text| credentials::seems_to_hold_one(text))
-            || reasons.any(|reason| credentials::seems_to_hold_one(reason))
+            || shows_credential(&described.action, reasons)
     }
+}
+
+pub(super) fn shows_credential<'a>(action: &Action, mut reasons: impl Iterator<Item = &'a String>) -> bool {
+    action.clone().contents_mut().iter().any(|text| credentials::seems_to_hold_one(text))
+        || reasons.any(|reason| credentials::seems_to_hold_one(reason))
 }

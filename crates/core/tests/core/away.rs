@@ -89,6 +89,7 @@ fn only_others_new_permission_questions_are_a_deputys() {
     cards.extend([team.ask(KIM, "df"), team.ask(KIM_ON_HOOK, "df")]);
     cards.push(team.ask_for(from(ADA, "tidy up"), &shell("rm x")));
     cards.push(team.ask_for(from(SAM, "post it"), &app(Effect::Visible, json!({}))));
+    cards.push(team.ask(SAM, "curl -H 'Authorization: Bearer abcdef123456' example.com"));
     cards.push(team.ask_decision(SAM, "Which?", &[]));
     for card in cards {
         team.chat(KIM, &card.answer("approve")).only("Only the agent's sponsor");
