@@ -159,7 +159,7 @@ async fn three_syncs_come_between_a_tap_and_a_confirmed_message() {
         let trace = Trace::from_now(&team);
         team.sam.tap(&card, "Approve").await;
         team.priya.hears(IN_RESULT).await;
-        [trace.syncs_before("run_started", ["sendMessage", "<socket:["]).await]
+        [trace.syncs_before("run_started", ["SendMessage", "<socket:["]).await]
     })
     .await;
 }
