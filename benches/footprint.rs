@@ -60,7 +60,7 @@ pub(crate) async fn report_startup(sizes: &Sizes) {
     startup_row("Later ones, on that store", &later);
 }
 
-async fn stop_and_start(program: &mut Program) -> Duration {
+pub(crate) async fn stop_and_start(program: &mut Program) -> Duration {
     program.connected().await;
     program.stop().await;
     start(program).await

@@ -11,6 +11,7 @@
 )]
 
 mod audit;
+mod background;
 mod footprint;
 mod history;
 mod latency;
@@ -19,7 +20,7 @@ mod throughput;
 mod waiting;
 mod workspaces;
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use clap::{Parser, ValueEnum};
 use countersign_testkit::program::{Plan, Via};
@@ -49,6 +50,7 @@ enum Scenario {
     History,
     Audit,
     Workspaces,
+    Background,
 }
 
 struct Sizes {
@@ -60,6 +62,9 @@ struct Sizes {
     turns: usize,
     records: u64,
     workspaces: usize,
+    routines: usize,
+    tasks: usize,
+    idle: Duration,
 }
 
 const FULL: Sizes = Sizes {
@@ -71,6 +76,9 @@ const FULL: Sizes = Sizes {
     turns: 1000,
     records: 1_000_000,
     workspaces: 500,
+    routines: 10_000,
+    tasks: 1000,
+    idle: Duration::from_secs(90),
 };
 const QUICK: Sizes = Sizes {
     rounds: 5,
@@ -81,6 +89,9 @@ const QUICK: Sizes = Sizes {
     turns: 40,
     records: 20_000,
     workspaces: 10,
+    routines: 100,
+    tasks: 10,
+    idle: Duration::from_secs(1),
 };
 
 fn plan() -> Plan {
@@ -112,6 +123,7 @@ async fn main() {
             Scenario::Startup => footprint::report_startup(sizes).await,
             Scenario::Waiting => waiting::report(sizes).await,
             Scenario::Audit => audit::report(sizes).await,
+            Scenario::Background => background::report(sizes).await,
             Scenario::History => history::report(sizes).await,
             Scenario::Workspaces => workspaces::report(sizes).await,
         }

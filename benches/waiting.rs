@@ -59,7 +59,7 @@ async fn ask(hook: &Hook, numbers: impl IntoIterator<Item = usize>) -> Vec<Look>
 }
 
 /// With an id, a response needs no later commit to say that it was taken.
-async fn post(hook: &Hook, mut message: Value) -> Vec<Look> {
+pub(crate) async fn post(hook: &Hook, mut message: Value) -> Vec<Look> {
     message["id"] = rand::random::<i64>().into();
     hook.post(&message).await.messages()
 }

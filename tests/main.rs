@@ -58,6 +58,7 @@ mod outside;
 mod people;
 mod reload;
 mod rooms;
+mod routines;
 mod secrets;
 mod webhook;
 mod webhook_refusals;

@@ -36,6 +36,13 @@ question = "24h"
 
 [limits]
 running_commands = 8
+
+[routines.disks]
+agent = "ops"
+schedule = "0 9 * * 1-5"
+timezone = "Europe/Berlin"
+instruction = "run df -h"
+chat = "telegram:-100"
 "#;
 
 /// Each case replaces one line of [`FILE`]. It then gives what must follow the file's name, and how the fix starts.
@@ -195,4 +202,17 @@ async fn mistakes_about_apps_are_refused() {
 async fn a_missing_file_is_not_blamed_on_its_encoding() {
     let ended = plan().flags(["--config", "nope.toml"]).run("check").await;
     assert!(ended.log.starts_with("error: nope.toml: this cannot be read: No such file"), "{ended:?}");
+}
+
+#[rustfmt::skip]
+#[tokio::test]
+async fn a_routine_that_could_not_run_as_written_is_refused() {
+    assert_refused(&[
+        (35, r#"agent = "opps""#, "35, routines.disks.agent: there is no such agent", "did you mean `ops`?"),
+        (36, r#"schedule = "tomorrow""#, "36, routines.disks.schedule: this is not a schedule", "I cannot read that as a schedule. Write it like"),
+        (37, r#"timezone = "Berlin""#, "37, routines.disks.timezone: this is not a value that the key takes", "write a time zone such as `Europe/Berlin`"),
+        (38, r#"instruction = "df -h""#, "38, routines.disks.instruction: this instruction could not be followed", "This agent has no model"),
+        (39, r#"chat = "desk:priya""#, "39, routines.disks.chat: this is somebody else's direct chat", "name one of the sponsor's"),
+    ])
+    .await;
 }

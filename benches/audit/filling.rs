@@ -101,7 +101,8 @@ impl Play {
                     if !start.prompts.iter().any(is_no) {
                         self.handle(called(Caller::Turn(start.id), call), call);
                     }
-                    let end = TurnEnd::Replied { markdown: "Done.".into(), files: Vec::new(), draft: None };
+                    let end =
+                        TurnEnd::Replied { markdown: "Done.".into(), files: Vec::new(), draft: None, failed: false };
                     self.handle(Event::TurnEnded { turn: start.id, end }, call);
                 }
                 Order::Verdict(_, Verdict::Run(permit)) => {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use countersign_testkit::program::Team;
+use countersign_testkit::{eventually, program::Team};
 use serde_json::json;
 
 use super::fake::{Fake, Process};
@@ -135,4 +135,21 @@ async fn instructions_are_sent_when_they_change_and_notes_only_for_the_sponsor()
     team.priya.say("Hello").await;
     let prompt = fake.opens("session/new").await.is_prompted().await;
     assert!(prompt.contains("Be kind") && !prompt.contains("moving house"));
+}
+
+#[tokio::test]
+async fn a_task_has_a_session_of_its_own_whose_home_goes_when_it_ends() {
+    let (team, mut fake) = Fake::team("").await;
+    let mut starter = greet(&team, &mut fake).await;
+    team.sam.say("Do it later").await;
+    starter.is_prompted().await;
+    assert_eq!(starter.calls("start_task", json!({ "instruction": "Count the disks" })).await.status(), 200);
+
+    let mut task = fake.opens("session/new").await;
+    let prompt = task.is_prompted().await;
+    assert!(prompt.contains("Count the disks") && !prompt.contains("quince"), "{prompt}");
+    task.finishes("There are three.").await;
+    assert!(team.sam.hears("There are three.").await.says("t1"));
+    assert!(eventually(async || fs::metadata(task.home()).err()).await.is_some());
+    assert!(fs::metadata(starter.home()).is_ok());
 }

@@ -18,7 +18,8 @@ async fn call(team: &Team, method: &str, path: &str, token: &str, body: &str) ->
 
 async fn busy_team() -> (Team, Value) {
     let file = format!("agents.ops.token = '{AGENTS_TOKEN}'\nagents.ops.allow = [{{ who = 'guest', shell = 'df *' }}]");
-    let team = Team::on(plan().toml(&file), Via::ReplyOnly).await;
+    let routine = "routines.disks = { schedule = '0 9 29 2 *', instruction = 'run df' }";
+    let team = Team::on(plan().toml(&file).toml(routine), Via::ReplyOnly).await;
     team.ask("uptime").await;
     let stranger = team.sam.line.person("Eve");
     stranger.say("hello").await;

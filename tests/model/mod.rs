@@ -26,6 +26,7 @@ mod questions;
 mod review;
 mod review_eval;
 mod setup;
+mod tasks;
 mod turns;
 
 use countersign_testkit::{

@@ -214,3 +214,20 @@ async fn the_manuals_example_works() {
         team.priya.hears(reply).await;
     }
 }
+
+#[tokio::test]
+async fn a_service_starts_a_task_and_is_handed_it_as_a_conversation_of_its_own() {
+    let (mut service, team) = Service::with_team("").await;
+    team.sam.say("Do it later").await;
+    let starter = service.turn().await;
+    let params = json!({ "name": "start_task", "arguments": { "instruction": "Count the disks" } });
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    let request = post(&team.program, "mcp", starter.token()).header("accept", "application/json, text/event-stream");
+    assert!(request.json(&call).send().await.unwrap().text().await.unwrap().contains("has been started"));
+
+    let task = service.turn().await;
+    assert_eq!(task.body["prompts"], json!([{ "kind": "task", "text": "Count the disks" }]));
+    assert_ne!(task.body["conversation"]["id"], starter.body["conversation"]["id"]);
+    task.reply("There are three.");
+    assert!(team.sam.hears("There are three.").await.says("t1"));
+}

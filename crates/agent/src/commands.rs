@@ -23,10 +23,10 @@ impl Agent for Commands {
             Some(Prompt::Resolved(Resolution { outcome, call: Some(call), .. })) if outcome.allows() => {
                 report(handle.call(call).await)
             }
-            Some(Prompt::Resolved(resolution)) => not_run(&resolution).into(),
+            Some(Prompt::Resolved(resolution)) => Reply::failure(not_run(&resolution)),
             Some(Prompt::Message { text, attachments, .. }) => match requested_call(&text) {
                 Some(call) => report(handle.call(call).await),
-                None if attachments.is_empty() => USAGE.to_owned().into(),
+                None if attachments.is_empty() => Reply::failure(USAGE),
                 None => Reply::default(),
             },
             None => Reply::default(),
@@ -50,13 +50,16 @@ fn saved(files: &[PathBuf]) -> String {
 
 fn report(called: Called) -> Reply {
     match called {
-        Called::Ran(ToolOutput::Command { exit, output, omitted }) => transcript(exit, &output, omitted).into(),
+        Called::Ran(ToolOutput::Command { exit, output, omitted }) => {
+            Reply { failed: exit != Exit::Code(0), ..transcript(exit, &output, omitted).into() }
+        }
         Called::Ran(ToolOutput::File { name, bytes }) if bytes.is_empty() => {
             format!("This file is empty:\n{}", fenced(&name)).into()
         }
-        Called::Ran(ToolOutput::File { name, bytes }) => Reply { markdown: String::new(), files: vec![(name, bytes)] },
+        Called::Ran(ToolOutput::File { name, bytes }) => Reply { files: vec![(name, bytes)], ..Reply::default() },
         Called::Ran(ToolOutput::Text(text)) => fenced(&text).into(),
-        Called::Failed(words) | Called::Told(words) => words.into(),
+        Called::Failed(words) => Reply::failure(words),
+        Called::Told(words) => words.into(),
         Called::Waiting(_) => Reply::default(),
     }
 }

@@ -87,10 +87,18 @@ pub struct Reply {
     pub markdown: String,
     /// Each with its name.
     pub files: Vec<(String, Bytes)>,
+    /// The work could not be done, which counts against a task.
+    pub failed: bool,
+}
+
+impl Reply {
+    pub(crate) fn failure(markdown: impl Into<String>) -> Self {
+        Self { markdown: markdown.into(), files: Vec::new(), failed: true }
+    }
 }
 
 impl From<String> for Reply {
     fn from(markdown: String) -> Self {
-        Self { markdown, files: Vec::new() }
+        Self { markdown, ..Self::default() }
     }
 }

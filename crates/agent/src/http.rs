@@ -62,18 +62,17 @@ impl Agent for Http {
                 if turn.history.is_empty() {
                     handle.remember(Memory::Append(RawValue::TRUE.to_owned()));
                 }
-                text
+                text.into()
             }
             Ok(Err(failure)) => {
                 tracing::warn!(agent = %turn.agent, "{failure}");
-                "I could not answer, because my service failed. The details are in the gateway's log.".into()
+                Reply::failure("I could not answer, because my service failed. The details are in the gateway's log.")
             }
             Err(_elapsed) => {
                 tracing::warn!(agent = %turn.agent, "the service did not answer within its `timeout`");
-                format!("I could not answer, because my service took more than {}.", spelled(timeout))
+                Reply::failure(format!("I could not answer, because my service took more than {}.", spelled(timeout)))
             }
         }
-        .into()
     }
 }
 

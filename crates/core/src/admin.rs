@@ -1,12 +1,15 @@
 //! What an admin can see of a workspace, and do to it. Nothing here answers a question.
 
-use countersign_types::{AgentName, Button, Card, ChannelName, Identity, PersonId, Unheard};
+use countersign_types::{AgentName, Button, Card, ChannelName, Identity, PersonId, TaskId, Unheard};
 use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::Role;
-pub use crate::{days::Day, flow::View};
+pub use crate::{
+    days::Day,
+    flow::{RoutineFilter, RoutinePage, RoutineView, TaskFilter, TaskPage, TaskView, View},
+};
 
 /// A change by the admin. `who` is a key in the workspace file, or an identity.
 #[derive(Debug, Clone)]
@@ -17,6 +20,14 @@ pub enum Act {
     },
     RevokeRule {
         id: String,
+    },
+    CancelTask {
+        id: TaskId,
+    },
+    /// Pauses it, or resumes it.
+    PauseRoutine {
+        name: String,
+        paused: bool,
     },
     /// Replaces whoever paired, and so applies to every agent that the file gives no sponsor.
     SetSponsor {

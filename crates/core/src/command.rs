@@ -22,6 +22,8 @@ pub(crate) enum Command {
     Rules,
     Allow,
     Revoke,
+    Tasks,
+    Routines,
     Usage,
     People,
     Role,

@@ -143,6 +143,8 @@ pub enum TurnEnd {
         markdown: String,
         files: Vec<StoredFile>,
         draft: Option<MessageId>,
+        /// The reply says that the work could not be done.
+        failed: bool,
     },
     Failed,
 }
@@ -164,6 +166,8 @@ pub enum Order {
     Done(Ticket, Result<String, String>),
     /// A question of this conversation's has closed, so that a caller who waits may ask again.
     Closed(Conversation),
+    /// This conversation is over for good, so what was kept for it outside the store can go.
+    Forget(Conversation),
     /// The error names a limit that the request met.
     Respond(Ticket, Result<Vec<Parcel>, String>),
     /// These are now all the agents that were created from chat.
@@ -183,6 +187,7 @@ impl Order {
             | Self::Done(..)
             | Self::Abandon(_)
             | Self::Muster(_)
+            | Self::Forget(_)
             | Self::Verdict(_, Verdict::Allow) => true,
             // A write's result rides the commit of whatever its turn does. Lost, it is told as unknown.
             Self::StartTurn(start) => {

@@ -26,11 +26,14 @@ mod questions;
 mod review;
 mod rooms;
 mod roster;
+mod routines;
 mod routing;
+mod schedule;
 mod settings;
 pub mod sign_in;
 mod step;
 mod table;
+mod tasks;
 mod timezone;
 mod usage;
 mod when;
@@ -42,14 +45,17 @@ pub use event::{Caller, ConfirmedWrite, Event, Intent, Order, Permit, Receipt, T
 pub use flow::{NewerStore, Workspace};
 pub use gate::{Allowances, BadPattern, DenyPattern, GrantId, Pattern, Who};
 pub use marks::marks;
-pub use own_call::{AgentDraft, OwnCall};
+pub use own_call::{AgentDraft, OwnCall, RoutineDraft};
 pub use people::Role;
 pub use review::{Objection, Referral, Testimony};
 pub use roster::CreatedAgent;
+pub use routines::{BadRoutine, RoutineSettings};
+pub use schedule::{BadSchedule, Schedule};
 pub use settings::{
     AgentSettings, ChannelSettings, Limits, PersonSettings, Review, Settings, Timeouts, TokenCaps, duration,
 };
 pub use table::Records;
+pub use tasks::TaskState;
 pub use timezone::{Timezone, UnknownTimezone};
 pub use when::{BadMoment, moment};
 pub use wording::{menu, objection, reply_follows, signed, time_at_work, turn_over};

@@ -18,6 +18,19 @@ pub enum OwnCall {
     RemoveAgent {
         name: String,
     },
+    StartTask {
+        instruction: String,
+    },
+    SaveRoutine(RoutineDraft),
+    ListRoutines {
+        after: Option<String>,
+    },
+    RemoveRoutine {
+        name: String,
+    },
+    RunRoutine {
+        name: String,
+    },
 }
 
 /// What is left out stays as it is or, for a new agent, is blank instructions and all of its creator's tools.
@@ -27,6 +40,17 @@ pub struct AgentDraft {
     pub(crate) name: String,
     pub(crate) instructions: Option<String>,
     pub(crate) tools: Option<Vec<String>>,
+}
+
+/// A routine as an agent writes it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoutineDraft {
+    pub(crate) name: String,
+    pub(crate) instruction: String,
+    pub(crate) schedule: String,
+    pub(crate) timezone: Option<String>,
+    pub(crate) chat: Option<String>,
 }
 
 impl OwnCall {

@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use bytesize::ByteSize;
-use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId, RoomId};
+use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId, RoomId, RoutineName};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use crate::{Allowances, DenyPattern, Role, Timezone};
+use crate::{Allowances, DenyPattern, Role, RoutineSettings, Timezone};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -14,6 +14,7 @@ pub struct Settings {
     pub channels: BTreeMap<ChannelName, ChannelSettings>,
     /// The first is a new chat's agent, and its sponsor keeps the door.
     pub agents: Vec<AgentSettings>,
+    pub routines: BTreeMap<RoutineName, RoutineSettings>,
     /// For the times that people type and read.
     pub timezone: Timezone,
     pub timeouts: Timeouts,
@@ -176,6 +177,11 @@ pub struct Limits {
     pub calls_per_turn: usize,
     pub running_commands: usize,
     pub created_agents: usize,
+    pub running_tasks: usize,
+    pub unfinished_tasks: usize,
+    pub tasks_per_request: usize,
+    pub task_depth: usize,
+    pub routine_failures: usize,
 }
 
 impl Default for Limits {
@@ -193,6 +199,11 @@ impl Default for Limits {
             calls_per_turn: 100,
             running_commands: 64,
             created_agents: 20,
+            running_tasks: 3,
+            unfinished_tasks: 100,
+            tasks_per_request: 20,
+            task_depth: 3,
+            routine_failures: 5,
         }
     }
 }

@@ -36,6 +36,10 @@ impl<'a> Step<'a> {
         self.now.checked_add(wait).unwrap_or(Timestamp::MAX)
     }
 
+    pub(crate) fn before(&self, time: Duration) -> Timestamp {
+        self.now.checked_sub(time).unwrap_or(Timestamp::MIN)
+    }
+
     /// How far `moment` is from now, in either direction.
     pub(crate) fn distance_to(&self, moment: Timestamp) -> Duration {
         self.now.duration_since(moment).unsigned_abs()

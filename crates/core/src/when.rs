@@ -111,7 +111,7 @@ fn split_off_time<'a>(words: &[&'a str]) -> Option<(Vec<&'a str>, Option<Vec<Tim
     Some((others, times))
 }
 
-fn times_of_day(clock: &str) -> Option<Vec<Time>> {
+pub(crate) fn times_of_day(clock: &str) -> Option<Vec<Time>> {
     let (digits, half) = match clock {
         "noon" => ("12", Some(12)),
         "midnight" => ("12", Some(0)),
@@ -184,7 +184,7 @@ fn dates(words: &[&str], earliest: Date) -> Option<Vec<Date>> {
     Some([(one, other), (other, one)].into_iter().filter_map(date).collect())
 }
 
-fn number(word: &str) -> Option<i8> {
+pub(crate) fn number(word: &str) -> Option<i8> {
     ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word).parse().ok()
 }
 
@@ -192,7 +192,7 @@ fn month(word: &str) -> Option<i8> {
     place_among(&MONTHS, word).or_else(|| word.parse().ok())
 }
 
-fn weekday(word: &str) -> Option<Weekday> {
+pub(crate) fn weekday(word: &str) -> Option<Weekday> {
     Weekday::from_monday_one_offset(place_among(&WEEKDAYS, word)?).ok()
 }
 

@@ -61,8 +61,9 @@ impl Folders {
         self.0.join("attachments")
     }
 
+    /// A task has those of the conversation that started it.
     pub(crate) fn attachments_of(&self, conversation: &Conversation) -> PathBuf {
-        let digest = conversation.digest().to_string();
+        let digest = Conversation { task: None, ..conversation.clone() }.digest().to_string();
         self.attachments().join(digest.get(..24).unwrap_or(&digest))
     }
 
@@ -75,6 +76,12 @@ impl Folders {
         [self.spool(), self.attachments(), self.homes()]
             .iter()
             .try_for_each(|folder| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
+    }
+
+    /// Few conversations have a home, and one that cannot be removed now is pruned by its age.
+    pub(crate) fn forget(&self, conversation: &Conversation) {
+        let home = self.homes().join(conversation.digest().to_string());
+        tokio::task::spawn_blocking(move || fs::remove_dir_all(home).ok());
     }
 
     /// Removes files once no message that names them can still be waiting, and homes once their history has gone.

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use countersign_channel::Channel;
-use countersign_core::{reply_follows, time_at_work};
+use countersign_core::{Conversation, reply_follows, time_at_work};
 use countersign_types::{Chat, Content, Delivered, Delivery, DeliveryId, MessageId, Outgoing};
 use tokio::{
     sync::watch,
@@ -32,11 +32,16 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn show(shared: &Shared, chat: Chat, message: Option<MessageId>) -> Self {
+    /// A task works unseen.
+    pub(crate) fn show(
+        shared: &Shared,
+        Conversation { chat, task, .. }: &Conversation,
+        message: Option<MessageId>,
+    ) -> Self {
         let (streamed, done) = (watch::Sender::new(String::new()), CancellationToken::new());
-        let sign = shared.channels.get(&chat.channel).map(|channel| Sign {
+        let sign = shared.channels.get(&chat.channel).filter(|_| task.is_none()).map(|channel| Sign {
             channel: Arc::clone(channel),
-            chat,
+            chat: chat.clone(),
             done: done.clone(),
         });
         let line = sign.clone().filter(|sign| sign.channel.traits().edits).map(|sign| {

@@ -17,7 +17,7 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
     let (crew, passage) =
         shared.crew(&agent).zip(passage).ok_or_else(|| io::Error::other("its agent is not configured"))?;
     let attachments = passage.attachments.clone();
-    let mut handle = TurnHandle { id, progress: Progress::show(shared, chat.clone(), message), conversation, passage };
+    let mut handle = TurnHandle { id, progress: Progress::show(shared, &conversation, message), conversation, passage };
 
     let (mut files, mut apologies) = (Vec::new(), String::new());
     for attachment in prompts.iter().flat_map(attachments_in) {
@@ -32,7 +32,7 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
     let instructions = shared.crews.instructions_of(&agent);
     let turn = Turn { agent, instructions, conversation, chat, speaker, prompts, context, history, attachments, files };
     handle.passage.screen_turn(&turn);
-    let Reply { markdown, files } = crew.agent.take_turn(turn, &handle).await;
+    let Reply { markdown, files, failed } = crew.agent.take_turn(turn, &handle).await;
 
     let mut stored = Vec::new();
     for (name, bytes) in files {
@@ -49,7 +49,7 @@ pub(crate) async fn take(shared: &Arc<Shared>, start: TurnStart) -> io::Result<T
             ..Content::Markdown(signed(&handle.conversation.agent, &markdown)).into()
         })
         .await;
-    Ok(TurnEnd::Replied { markdown, files: stored, draft })
+    Ok(TurnEnd::Replied { markdown, files: stored, draft, failed })
 }
 
 fn attachments_in(prompt: &Prompt) -> &[Attachment] {

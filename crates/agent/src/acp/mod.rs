@@ -65,7 +65,7 @@ pub struct Acp {
 impl Agent for Acp {
     async fn take_turn(&self, turn: Turn, handle: &dyn Handle) -> Reply {
         if !(self.settings.serves_everyone || turn.speaker.clearance.sponsor) {
-            return SPONSOR_ONLY.to_owned().into();
+            return Reply::failure(SPONSOR_ONLY);
         }
         let mut place = self.pool.place_for(turn.conversation).await;
         let mut bookmark = Bookmark::of(&turn).unwrap_or_default();
@@ -78,7 +78,7 @@ impl Agent for Acp {
         }
         bookmark.failed = conversed.is_err();
         bookmark.save(handle);
-        conversed.unwrap_or_else(|trouble| trouble.apology()).into()
+        conversed.map_or_else(|trouble| Reply::failure(trouble.apology()), Reply::from)
     }
 }
 

@@ -65,18 +65,18 @@ impl<'a> Talk<'a> {
     }
 
     pub(super) async fn finish(mut self) -> Reply {
-        let last_words = loop {
+        let (last_words, failed) = loop {
             match self.ask().await {
                 Ok(Completion { speech, cut_short, .. }) if speech.calls.is_empty() => {
                     if cut_short {
                         self.reply.paragraph("That is as much as the model can write at once.");
                     }
-                    break speech.text;
+                    break (speech.text, false);
                 }
                 Ok(Completion { speech, .. }) => {
                     if let ControlFlow::Break(why) = self.act(speech).await {
                         self.reply.paragraph(&why);
-                        break why;
+                        break (why, true);
                     }
                 }
                 Err(failure) => {
@@ -86,12 +86,12 @@ impl<'a> Talk<'a> {
                         window::squeeze(&mut self.exchange, 0);
                     }
                     self.reply.paragraph(&failure.to_string());
-                    break failure.to_string();
+                    break (failure.to_string(), true);
                 }
             }
         };
         self.remember(last_words);
-        Reply { markdown: self.reply.markdown, files: self.finds.files }
+        Reply { markdown: self.reply.markdown, files: self.finds.files, failed }
     }
 
     /// Some models insist that the two sides take turns, so an exchange always ends with words of the model's.

@@ -141,7 +141,7 @@ impl AgentEntry {
             reports_to: self
                 .reports_to
                 .as_ref()
-                .map(|chat| reports_chat(chat, sponsor.as_ref(), settings))
+                .map(|chat| sponsors_chat(chat, sponsor.as_ref(), settings))
                 .transpose()?,
             sponsor,
             tools: self.tools(&apps)?,
@@ -340,7 +340,11 @@ fn pattern<P: std::str::FromStr<Err = BadPattern>>(written: &Spanned<String>) ->
 }
 
 /// One of the sponsor's identities stands for their direct chat, and any other id for a room.
-fn reports_chat(written: &Spanned<String>, sponsor: Option<&PersonId>, settings: &Settings) -> Result<Chat, Mistake> {
+pub(super) fn sponsors_chat(
+    written: &Spanned<String>,
+    sponsor: Option<&PersonId>,
+    settings: &Settings,
+) -> Result<Chat, Mistake> {
     let named = on_known_channel(written, settings.channels.keys())?;
     let Some(sponsor) = sponsor.and_then(|id| settings.people.get(id)) else {
         return Err(Mistake::at(

@@ -79,7 +79,7 @@ pub(super) fn read(
 }
 
 /// Refuses a room that its platform cannot have.
-pub(super) fn check_room(written: &Spanned<DeValue>, chat: &Chat, channels: &Channels) -> Result<(), Mistake> {
+pub(super) fn check_room<T>(written: &Spanned<T>, chat: &Chat, channels: &Channels) -> Result<(), Mistake> {
     let (Place::Room(room), Some(channel)) = (&chat.place, channels.get(&chat.channel)) else { return Ok(()) };
     (channel.kind.check_room_id)(room.as_str())
         .map_err(|fix| Mistake::at(written, "this is neither the sponsor's identity nor a room", fix))

@@ -8,6 +8,7 @@ mod models;
 mod people;
 mod program;
 mod review;
+mod routines;
 mod secret;
 mod source;
 mod survey;
@@ -15,7 +16,7 @@ mod tokens;
 mod usual_agent;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     env, fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -43,7 +44,7 @@ pub(crate) use self::{
     survey::{Recipe, Survey, load},
     usual_agent::UsualAgent,
 };
-use self::{models::Models, people::PersonEntry, secret::Keyring, source::Mistake};
+use self::{models::Models, people::PersonEntry, routines::RoutineEntry, secret::Keyring, source::Mistake};
 use crate::{platforms::KINDS, stores};
 
 #[derive(clap::Args)]
@@ -158,6 +159,8 @@ struct File {
     #[serde(default)]
     agents: Named<IgnoredAny>,
     #[serde(default)]
+    routines: Named<RoutineEntry>,
+    #[serde(default)]
     timeouts: Timeouts,
     #[serde(default)]
     limits: Limits,
@@ -202,6 +205,7 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         people: people::read(&file.people, &channels)?,
         channels: channels.iter().map(|(name, channel)| (name.clone(), channel.settings.clone())).collect(),
         agents: Vec::new(),
+        routines: BTreeMap::new(),
         timezone: file.timezone,
         timeouts: file.timeouts,
         limits: file.limits,
@@ -219,6 +223,7 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         settings.agents.push(decisions);
         agents.push(agent);
     }
+    routines::read(file.routines, &channels, &mut settings)?;
     let channels = channels.into_iter().map(|(name, configured)| (name, configured.channel)).collect();
     Ok(WorkspaceConfig {
         name: source.workspace().into(),

@@ -22,7 +22,7 @@ fn admin() -> Identity {
 }
 
 impl Workspace {
-    /// Says in a sentence what was done. Unlike an event it passes no deadline, so it starts no turn.
+    /// Says in a sentence what was done. Unlike an event it passes no deadline.
     pub fn act(
         &mut self,
         act: Act,
@@ -33,8 +33,11 @@ impl Workspace {
         let done = match act {
             Act::SetRole { who, role } => self.assign_role(step, who.trim(), role, &admin()),
             Act::RevokeRule { id } => self.revoke_as_admin(step, id.trim().into()),
+            Act::CancelTask { id } => self.cancel_task_as_admin(step, id, &admin()),
+            Act::PauseRoutine { name, paused } => self.pause_routine_as_admin(step, &name, paused, &admin()),
             Act::SetSponsor { agent, who } => self.set_sponsor(step, &agent, who.trim()),
         };
+        self.settle_tasks(step);
         self.respond_to_requests(step);
         let done = done.map(wording::unformatted).map_err(|why| Declined(wording::unformatted(why)));
         (done, std::mem::take(&mut step.orders))

@@ -150,6 +150,11 @@ impl Workspace {
             (Outcome::Dropped, ..) => self.noes.hold(step, &origin.conversation, Noes::ANYTHING),
             _ => {}
         }
+        // Nobody is there to end a task that would put one question after another to an absent sponsor.
+        if outcome == Outcome::Expired && origin.conversation.task.is_some() {
+            self.noes.hold(step, &origin.conversation, Noes::ANYTHING);
+        }
+        self.tasks.stir(&origin.conversation);
         let awaits_result = outcome == Outcome::Approved && proposal.is_some_and(Proposal::is_run_by_gateway);
         if outcome != Outcome::Cancelled && !awaits_result {
             let (call, asked) = match &question.subject {

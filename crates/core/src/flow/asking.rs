@@ -60,6 +60,7 @@ impl Workspace {
 
     pub(super) fn propose(
         &self,
+        step: &Step,
         calling: &Calling,
         intent: &Intent,
         (ground, doubt): (Ground, Option<Doubt>),
@@ -69,8 +70,8 @@ impl Workspace {
         let (runs_outside, reason) = (matches!(intent, Intent::Check { .. }), self.reason_in(intent));
         let reasons = reason.iter().chain(doubt.as_ref().and_then(|doubt| doubt.reason.as_ref()));
         Proposal {
-            private: self.is_private(calling, &described, reasons),
-            facts: if runs_outside { Vec::new() } else { self.facts_about(&call) },
+            private: self.is_private(calling, &described, reasons) || self.shows_saved_routine(&call),
+            facts: if runs_outside { Vec::new() } else { self.facts_about(step, calling, &call) },
             sandbox: described.shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into()),
             digest: described.action.digest(),
             action: described.action,
@@ -88,13 +89,13 @@ impl Workspace {
     }
 
     /// What a card for one of the gateway's own tools says beyond the call itself.
-    fn facts_about(&self, call: &ToolCall) -> Vec<Field> {
+    fn facts_about(&self, step: &Step, calling: &Calling, call: &ToolCall) -> Vec<Field> {
         let facts = match call.tool.as_str() {
             ToolCall::SEND_MESSAGE => {
                 let to = call.args.get("to").and_then(|to| to.as_str()?.parse().ok());
                 to.map(|to| vec![wording::recipient(&to, self.people.find(&to).as_ref())])
             }
-            _ => None,
+            _ => self.routine_facts(step, &calling.origin, call),
         };
         facts.unwrap_or_default()
     }

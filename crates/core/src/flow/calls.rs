@@ -217,7 +217,7 @@ impl Workspace {
                 Entry { decision: Some("wait"), ..entry }.record(step);
                 let unspent = self.grants.held_by(conversation).filter(|grant| grant.write.is_none());
                 let verdict = Verdict::Wait(wording::awaiting(action, unspent.last().map(|grant| &grant.action)));
-                let proposal = self.propose(calling, intent, (ground, reviewed.doubt()), call, described);
+                let proposal = self.propose(step, calling, intent, (ground, reviewed.doubt()), call, described);
                 self.ask(step, calling, &sponsor, proposal.into());
                 verdict
             }
@@ -226,8 +226,13 @@ impl Workspace {
 
     /// One `run` covers one run, unless a later "wait" has withdrawn it.
     fn was_dictated(&self, turn: &Turn, call: &ToolCall, action: &Action) -> bool {
+        // A script may have changed since the routine was saved, and whoever changed it was not the one who saved it.
+        let routine_stands = matches!(action, Action::Shell { scripts, .. } if scripts.is_empty())
+            && self.tasks.behind(&turn.origin.conversation).is_some_and(|task| !task.withdrawn);
+        let is_the_sponsors =
+            |provenance| provenance == Provenance::Own || provenance == Provenance::Routine && routine_stands;
         let dictations = self.conversations.inputs_of(turn).filter(|input| match &input.prompt {
-            Prompt::Message { text, provenance: Provenance::Own, .. } => {
+            Prompt::Message { text, provenance, .. } if is_the_sponsors(*provenance) => {
                 run_order(text).is_some_and(|command| ToolCall::shell(&command) == *call)
             }
             _ => false,

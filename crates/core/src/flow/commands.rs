@@ -41,6 +41,8 @@ impl Workspace {
             Command::Rules => self.list_rules(step, heard),
             Command::Allow => Some(self.add_rule(step, heard, arguments)),
             Command::Revoke => Some(self.revoke(step, heard, arguments)),
+            Command::Tasks => self.obey_tasks(step, heard, arguments),
+            Command::Routines => self.obey_routines(step, heard, arguments),
             Command::Usage => self.list_usage(step, heard),
             Command::People => self.list_people(step, heard),
             Command::Away => Some(self.away(step, heard, arguments)),
@@ -76,11 +78,11 @@ impl Workspace {
         pointer_to_reports(heard, sponsor)
     }
 
-    pub(super) fn report_on_each_agent(
+    pub(super) fn report_on_each_agent<Listing: Into<Outgoing>>(
         &mut self,
         step: &mut Step,
         heard: &Heard,
-        listing: impl Fn(&Self, &mut Step, &AgentSettings) -> Text,
+        listing: impl Fn(&Self, &mut Step, &AgentSettings) -> Listing,
     ) -> Option<Text> {
         let mut pointer = None;
         for name in self.sponsored_by(&heard.person.id) {
@@ -120,6 +122,9 @@ impl Workspace {
         }
         if self.asker(&question.origin).is_none() {
             return Some(wording::asker_gone());
+        }
+        if !self.reopen_task(step, &question.origin) {
+            return Some(wording::task_cannot_go_on());
         }
         self.raise(step, question.origin, question.subject, Venue::reports_of(&sponsor), Some(&heard.person.identity));
         pointer_to_reports(heard, &sponsor)

@@ -136,6 +136,9 @@ impl Workspace {
         for rule in rules {
             self.end_rule(step, rule.id, &origin.identity);
         }
+        for routine in self.routines.tagged(&name).cloned().collect::<Vec<_>>() {
+            self.remove_routine(step, &routine, &origin.identity);
+        }
         let timeouts = &self.settings.timeouts;
         self.roster.remove(step, &name, timeouts.history.max(timeouts.held).max(SHORTEST_REST));
         self.muster(step);

@@ -81,7 +81,10 @@ impl Workspace {
 
     /// What others have said in the room lately, and then the conversation itself.
     pub(super) fn evidence(&self, step: &mut Step, origin: &Origin) -> Vec<Statement> {
-        let (conversation, own) = (&origin.conversation, trail::recent(step.records, origin));
+        let (conversation, mut own) = (&origin.conversation, trail::recent(step.records, origin));
+        if self.tasks.behind(conversation).is_some_and(|task| task.withdrawn) {
+            own.iter_mut().filter(|said| said.source == Source::Routine).for_each(|said| said.source = Source::Task);
+        }
         let room = rooms::recent(step.records, &conversation.chat, &conversation.agent, &[]);
         let room = room.iter().filter(|remark| own.iter().all(|said| said.text != remark.text));
         let room = room.map(|Remark { voice, text }| Statement::new(self.source_of(voice, conversation), text));

@@ -16,9 +16,15 @@ mod injection;
 mod own_calls;
 mod pausing;
 mod reviews;
+mod routine_calls;
+mod routine_commands;
+mod routines;
 mod rules;
 mod sign_in;
 mod stopping;
+mod task_commands;
+mod task_view;
+mod tasks;
 mod turns;
 mod usage;
 mod venue;
@@ -33,7 +39,10 @@ use rand::{SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
 use self::venue::Sightings;
-pub use self::view::View;
+pub use self::{
+    task_view::{RoutineFilter, RoutinePage, RoutineView, TaskFilter, TaskPage, TaskView},
+    view::View,
+};
 use crate::{
     Event, Order, Records, Settings,
     absences::Absences,
@@ -52,10 +61,12 @@ use crate::{
     review::{links, trail},
     rooms,
     roster::Roster,
+    routines::Routines,
     routing,
     sign_in::{Pass, Session},
     step::Step,
     table::{Live, Name, Table},
+    tasks::Tasks,
 };
 
 /// The version of everything in the tables.
@@ -96,6 +107,9 @@ pub struct Workspace {
     writes: Writes,
     sightings: Sightings,
     post: Post,
+    tasks: Tasks,
+    routines: Routines,
+    routines_rest_until: Timestamp,
     prune_at: Timestamp,
 }
 
@@ -133,6 +147,9 @@ impl Workspace {
             sightings: Sightings::default(),
             unfit_reviewers: HashSet::new(),
             post: Post::load(step.records, Arc::clone(&settings)),
+            tasks: Tasks::load(step.records),
+            routines: Routines::load(step.records),
+            routines_rest_until: Timestamp::MIN,
             prune_at: step.after(FIRST_PRUNING),
             settings,
         }
@@ -158,6 +175,8 @@ impl Workspace {
         workspace.cancel_orphaned_questions(&mut step);
         workspace.recall_from_deputies(&mut step);
         workspace.recover_writes(&mut step);
+        workspace.adopt_routines_in_file(&mut step);
+        workspace.settle_tasks(&mut step);
         Ok((workspace, step.orders))
     }
 
@@ -166,6 +185,7 @@ impl Workspace {
         // First, so that nothing past its time is ever used.
         self.pass_deadlines(step);
         self.dispatch(step, event);
+        self.settle_tasks(step);
         self.respond_to_requests(step);
         std::mem::take(&mut step.orders)
     }
@@ -203,7 +223,10 @@ impl Workspace {
             Event::Withheld { id } => self.withheld(step, id),
             Event::Reloaded(result) => Entry { detail: Some(&result), ..Entry::new(Kind::Reloaded) }.record(step),
             Event::Stopping => self.cut_turns_off(step),
-            Event::Tick => self.prune_if_due(step),
+            Event::Tick => {
+                self.run_due_routines(step);
+                self.prune_if_due(step);
+            }
         }
     }
 
@@ -218,6 +241,7 @@ impl Workspace {
             self.passes.next_deadline(),
             self.sessions.next_deadline(),
             self.post.next_deadline(),
+            self.next_slot(),
             self.codes.pairing_expires_at(),
         ];
         deadlines.into_iter().flatten().fold(self.prune_at, Timestamp::min)
@@ -273,6 +297,7 @@ impl Workspace {
                 history::prune,
                 trail::prune,
                 links::prune,
+                Tasks::prune,
                 crate::usage::prune,
                 crate::days::prune,
             ];

@@ -25,6 +25,16 @@ impl Workspace {
                     .then_some(())
                     .ok_or_else(wording::no_such_channel)
             }
+            OwnCall::StartTask { .. } => self.vet_task(step, origin),
+            OwnCall::SaveRoutine(draft) => Ok(self.drafted(step, origin, draft).map(drop)?),
+            OwnCall::ListRoutines { .. } => Ok(()),
+            OwnCall::RemoveRoutine { name } => {
+                Ok(self.callers_routine(origin, name).and_then(Self::removable).map(drop)?)
+            }
+            OwnCall::RunRoutine { name } => {
+                self.runnable(origin, name)?;
+                self.check_for_runaway(step, origin)
+            }
         }
     }
 
@@ -45,6 +55,17 @@ impl Workspace {
                 Ok(self.save_agent(step, origin, agent))
             }
             OwnCall::RemoveAgent { name } => Ok(self.remove_agent(step, origin, &name)?),
+            OwnCall::StartTask { instruction } => Ok(self.start_task(step, origin, instruction)),
+            OwnCall::SaveRoutine(draft) => self.save_routine(step, origin, &draft),
+            OwnCall::ListRoutines { after } => Ok(self.list_routines(origin, after.as_deref())),
+            OwnCall::RemoveRoutine { name } => {
+                self.remove_routine(step, &self.callers_routine(origin, &name)?, &origin.identity);
+                Ok(wording::routine_removed_for_agent())
+            }
+            OwnCall::RunRoutine { name } => {
+                let task = self.run_routine(step, &self.callers_routine(origin, &name)?, Some(origin))?;
+                Ok(wording::routine_started_for_agent(task))
+            }
         });
         self.ran(step, receipt, result.as_ref().map_or_else(String::as_str, |_| "done"));
         result

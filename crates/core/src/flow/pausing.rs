@@ -30,6 +30,7 @@ impl Workspace {
             if turn.started.is_empty() {
                 record_cut_short(step, &turn, "paused");
                 self.conversations.put_back(step.records, turn.id);
+                self.tasks.stir(&turn.origin.conversation);
                 step.orders.push(Order::CancelTurn(turn.id));
             } else {
                 still_running += turn.running;

@@ -9,7 +9,7 @@ use super::{
     turns::{record_cut_short, to_asker},
 };
 use crate::{
-    Conversation, Order,
+    Conversation, Order, TaskState,
     conversations::{Origin, Scope},
     gate::Grant,
     history,
@@ -35,24 +35,33 @@ impl Workspace {
 
     pub(super) fn start_afresh(&mut self, step: &mut Step, heard: &Heard) {
         let conversation = heard.conversation();
-        self.noes.lift(step.records, &conversation);
-        history::clear(step.records, &conversation);
+        self.forget(step, &conversation);
         self.clear_suspicion(step, &conversation);
-        trail::clear(step.records, &conversation);
-        links::clear(step.records, &conversation);
         let anything = self.call_off(step, &Scope::Conversation(conversation), |_| true);
         self.post.send(step, reply(heard.message, wording::started_afresh(anything)));
     }
 
-    /// Voids the speaker's unspent grants that were given from this chat, or for it.
+    pub(super) fn forget(&mut self, step: &mut Step, conversation: &Conversation) {
+        self.noes.lift(step.records, conversation);
+        history::clear(step.records, conversation);
+        trail::clear(step.records, conversation);
+        links::clear(step.records, conversation);
+    }
+
+    /// Voids the speaker's unspent grants given from this chat or for it, and the word that its routines' runs go by.
     pub(super) fn void_sponsors_grants(&mut self, step: &mut Step, heard: &Heard) {
         let sponsored = self.sponsored_by(&heard.person.id);
         let here = Scope::Chat(heard.message.chat.clone());
+        self.tasks.withdraw_in(step.records, &here, &sponsored);
         let theirs = |grant: &Grant| {
             sponsored.contains(&grant.origin.conversation.agent) || grant.given_by == heard.person.identity
         };
         for grant in self.grants.take_in(step.records, &here, theirs) {
             record_unspent(step, &grant, "voided by the sponsor");
+            // No result will come to resume a task that waits for this.
+            if grant.write.is_some() {
+                self.tasks.foresee(step.records, &grant.origin.conversation, TaskState::Cancelled);
+            }
             self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
             self.post.send(step, reply(heard.message, wording::grant_voided_for_sponsor(&grant.question)).urgent());
         }
@@ -73,7 +82,7 @@ impl Workspace {
         anything
     }
 
-    /// Ends turns and what is queued behind them. Returns whose turns they were.
+    /// Ends turns, what is queued behind them, and tasks. Returns whose they were.
     pub(super) fn halt(
         &mut self,
         step: &mut Step,
@@ -81,6 +90,7 @@ impl Workspace {
         wanted: impl Fn(&Conversation) -> bool,
     ) -> Vec<Origin> {
         self.writes.call_off(step.records, scope, &wanted);
+        let idle_tasks = self.tasks.cancel_in(step.records, scope, &wanted);
         let (turns, inputs) = self.conversations.clear(step.records, scope, wanted);
         for input in inputs {
             self.post.touch(&input.origin.address());
@@ -89,7 +99,7 @@ impl Workspace {
             record_cut_short(step, turn, "stopped");
             step.orders.push(Order::CancelTurn(turn.id));
         }
-        turns.into_iter().map(|turn| turn.origin).collect()
+        turns.into_iter().map(|turn| turn.origin).chain(idle_tasks).collect()
     }
 
     /// The file may have changed since a question was raised.

@@ -7,7 +7,7 @@ use countersign_types::{
 
 use super::Workspace;
 use crate::{
-    Conversation, Order, Role, Testimony, TurnEnd, TurnId, TurnStart,
+    Conversation, Order, Role, TaskState, Testimony, TurnEnd, TurnId, TurnStart,
     audit::{Entry, Kind},
     conversations::{Input, Origin, Scope, Turn},
     history,
@@ -24,7 +24,7 @@ const MOST_RESTARTS: u8 = 3;
 /// A message to whoever made a request. In a room it points at their message.
 pub(super) fn to_asker(origin: &Origin, message: impl Into<Outgoing>) -> Letter {
     let reply_to = origin.message.clone().filter(|_| !origin.conversation.chat.is_direct());
-    Letter { reply_to, ..Letter::new(origin.address(), message) }
+    Letter { reply_to, ..Letter::new(origin.address(), wording::from_task(origin, message.into())) }
 }
 
 /// Accounts for calls whose end will never be reported.
@@ -46,6 +46,7 @@ impl Workspace {
     /// Starts the conversation's next turn, if it is idle and has one.
     pub(super) fn advance(&mut self, step: &mut Step, conversation: &Conversation) {
         if !self.pauses.holds(&conversation.agent)
+            && self.takes_place(step, conversation)
             && let Some(turn) = self.conversations.begin(step, conversation, self.converses(conversation))
         {
             self.launch(step, &turn);
@@ -69,6 +70,7 @@ impl Workspace {
             self.post.send(step, to_asker(&turn.origin, wording::settings_changed()));
             return;
         };
+        self.tasks.foresee(step.records, &conversation, TaskState::Failed);
         if let Some(refusal) = self.over_cap(step, &conversation) {
             return self.finish(step, turn.id, Some(to_asker(&turn.origin, refusal)));
         }
@@ -95,6 +97,10 @@ impl Workspace {
     }
 
     fn context_for(&self, step: &mut Step, conversation: &Conversation, inputs: &[&Input]) -> Vec<Remark> {
+        // Nobody watches a task, so nobody else's words go into it.
+        if conversation.task.is_some() {
+            return Vec::new();
+        }
         let own: Vec<&MessageId> = inputs.iter().filter_map(|input| input.origin.message.as_ref()).collect();
         let mut context = rooms::recent(step.records, &conversation.chat, &conversation.agent, &own);
         context.retain(|remark| match &remark.voice {
@@ -118,12 +124,15 @@ impl Workspace {
     pub(super) fn turn_ended(&mut self, step: &mut Step, id: TurnId, end: TurnEnd) {
         let Some(Turn { origin, told_to_wait, .. }) = self.conversations.turn(id) else { return };
         let conversation = &origin.conversation;
+        if matches!(end, TurnEnd::Replied { failed: false, .. }) {
+            self.tasks.foresee(step.records, conversation, TaskState::Completed);
+        }
         let last_word = match end {
             TurnEnd::Failed => Some(to_asker(origin, wording::turn_failed())),
             TurnEnd::Replied { markdown, files, .. } if markdown.trim().is_empty() && files.is_empty() => {
                 (!told_to_wait).then(|| to_asker(origin, wording::turn_empty()))
             }
-            TurnEnd::Replied { markdown, files, draft } => {
+            TurnEnd::Replied { markdown, files, draft, .. } => {
                 self.witness(step, conversation, || Testimony::new(Source::Agent, &markdown));
                 // Where replies are held, only the asker sees theirs.
                 let room_sees_it = !conversation.chat.is_direct() && self.reach(&conversation.chat) == Reach::AtOnce;
@@ -145,6 +154,7 @@ impl Workspace {
         let Some(turn) = self.conversations.end(step.records, id) else { return };
         record_cut_short(step, &turn, "outcome unknown");
         self.post.touch(&turn.origin.address());
+        self.tasks.stir(&turn.origin.conversation);
         if let Some(letter) = last_word {
             self.post.send(step, letter);
         }

@@ -62,6 +62,14 @@ impl Noes {
         self.0.count(conversation) > 0
     }
 
+    /// So that a task cannot do what its starter was refused.
+    pub(crate) fn pass_on(&mut self, records: &mut dyn Records, from: &Conversation, to: &Conversation) {
+        let inherited: Vec<_> = self.0.tagged(from).map(|no| No { conversation: to.clone(), ..*no }).collect();
+        for no in inherited {
+            self.0.put(records, no);
+        }
+    }
+
     pub(crate) fn lift(&mut self, records: &mut dyn Records, conversation: &Conversation) {
         self.0.take_tagged(records, conversation, |_| true);
     }

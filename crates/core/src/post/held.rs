@@ -70,7 +70,7 @@ pub(super) fn collect(records: &mut dyn Records, address: &Address) -> Collectio
     let mut next = HELD.under(records, address, 1).pop();
     while let Some(envelope) = next.take_if(|_| bytes < RESPONSE_BYTES) {
         bytes += weight(&envelope.letter.message);
-        next = HELD.next_under(records, address, &key(&envelope));
+        next = HELD.next_under(records, address, &key(&envelope), 1).pop();
         HELD.remove(records, &key(&envelope));
         envelopes.push(envelope);
     }

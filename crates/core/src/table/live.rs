@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
     hash::Hash,
+    ops::Bound::{Excluded, Unbounded},
 };
 
 use jiff::Timestamp;
@@ -52,6 +53,20 @@ impl<R: Row> Live<R> {
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &R> {
         self.rows.values()
+    }
+
+    /// The first rows whose ids follow `after`, of those with this tag or of all.
+    pub(crate) fn page(&self, tag: Option<&R::Tag>, after: Option<&R::Id>, limit: usize) -> Vec<&R> {
+        let rest = (after.map_or(Unbounded, Excluded), Unbounded);
+        match tag.map(|tag| self.tags.get(tag)) {
+            None => self.rows.range(rest).take(limit).map(|(_, row)| row).collect(),
+            Some(None) => Vec::new(),
+            Some(Some(ids)) => ids.range(rest).take(limit).filter_map(|id| self.rows.get(id)).collect(),
+        }
+    }
+
+    pub(crate) fn total(&self, tag: Option<&R::Tag>) -> usize {
+        tag.map_or(self.rows.len(), |tag| self.count(tag))
     }
 
     /// The rows with this tag, in the order of their ids.

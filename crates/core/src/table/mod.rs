@@ -84,6 +84,12 @@ pub(crate) enum Name {
     Passes = 131,
     Sessions = 132,
     Suspects = 150,
+    Tasks = 100,
+    LastTask = 101,
+    EndedTasks = 102,
+    Offspring = 103,
+    Runaways = 104,
+    Routines = 105,
 }
 
 /// A table that is read from the store when needed.
@@ -121,10 +127,16 @@ impl<K: Serialize, V: Serialize + DeserializeOwned> Table<K, V> {
         self.values(records, &start..&past(&start), limit)
     }
 
-    /// The first value whose key starts with `prefix` and follows `key`.
-    pub(crate) fn next_under(&self, records: &mut dyn Records, prefix: &impl Serialize, key: &K) -> Option<V> {
+    /// The first `limit` values whose keys start with `prefix` and follow `key`.
+    pub(crate) fn next_under(
+        &self,
+        records: &mut dyn Records,
+        prefix: &impl Serialize,
+        key: &K,
+        limit: usize,
+    ) -> Vec<V> {
         let (start, end) = ([self.key(records, key), vec![0]].concat(), past(&self.key(records, prefix)));
-        self.values(records, &start..&end, 1).pop()
+        self.values(records, &start..&end, limit)
     }
 
     /// The first `limit` values from `key` on whose keys start with `prefix`.

@@ -9,7 +9,7 @@ use countersign_types::{
 use super::{
     Reach,
     actions::{self, Body},
-    button, doubted, joined, notice, someone,
+    button, doubted, errand, joined, notice, someone,
 };
 use crate::{
     Timeouts,
@@ -59,6 +59,7 @@ pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, foote
     let agent = &origin.conversation.agent;
     let field = |label: &str, value| Field { label: label.into(), value };
     let mut fields = vec![field("From", someone(&origin.name, &origin.identity))];
+    fields.extend(errand(origin).map(|(kind, name)| field(kind, Text::default().code(name))));
     let (title, body) = match &question.subject {
         Subject::Action(proposal) => {
             let (title, why) = match proposal.ground {

@@ -12,7 +12,7 @@ use crate::{
     questions::{QuestionId, Subject},
 };
 
-const EXCERPT_CHARS: usize = 80;
+pub(super) const EXCERPT_CHARS: usize = 80;
 
 pub(crate) fn sponsors_only() -> Text {
     notice("Only the agent's sponsor can do that.")

@@ -25,6 +25,8 @@ fn manual(command: Command) -> (&'static str, &'static str) {
             ("WHO PATTERN [for 2h]", "lets a person or a role run matching commands, as in /allow teammate df *")
         }
         Command::Revoke => ("RULE", "removes a rule"),
+        Command::Tasks => ("[cancel ID]", "lists background work, or cancels some"),
+        Command::Routines => ("[add WHEN, WHAT]", "lists, adds, pauses, runs and removes scheduled work"),
         Command::Usage => ("", "shows the model tokens used"),
         Command::People => ("", "lists who is admitted"),
         Command::Away => {

@@ -12,6 +12,9 @@ mod injection;
 mod pause;
 mod progress;
 mod review;
+mod routines;
+mod schedules;
+mod tasks;
 mod usage;
 mod verdicts;
 mod when;
@@ -20,7 +23,7 @@ use countersign_types::{Button, Identity, Text, Tone};
 
 pub(crate) use self::{
     actions::recipient, admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*, injection::*, pause::*,
-    progress::*, review::*, usage::*, verdicts::*, when::*,
+    progress::*, review::*, routines::*, tasks::*, usage::*, verdicts::*, when::*,
 };
 pub use self::{
     agents::signed,

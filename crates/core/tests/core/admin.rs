@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use countersign_core::{
     Role,
-    admin::{Act, QuestionFilter},
+    admin::{Act, QuestionFilter, RoutineFilter, TaskFilter},
 };
 use countersign_types::Unheard;
 use serde_json::json;
@@ -179,4 +179,35 @@ fn the_reasons_for_ignoring_are_few_and_hold_no_text() {
 
     (0..150).for_each(|number| team.say(&format!("tg:{number}"), "hello"));
     assert_eq!(team.view().ignored().len(), 100);
+}
+
+#[test]
+fn tasks_and_routines_come_in_pages_and_can_be_cancelled_and_paused() {
+    let file = (0..150).fold(setup(), |file, number| file.routine(&format!("r{number:03}"), "@hourly", "run df"));
+    let mut team = file.start();
+    let pause = |name: &str| Act::PauseRoutine { name: name.into(), paused: true };
+    assert_eq!(team.act(pause("R149")).unwrap(), "The routine r149 is paused.");
+    assert!(team.act(pause("missing")).is_err());
+    team.pass(HOUR + SECOND);
+
+    let after = team.view().routines(&RoutineFilter::default()).next;
+    let rest = team.view().routines(&RoutineFilter { agent: Some("ops".into()), after });
+    assert_eq!((rest.total, rest.routines.len(), rest.next), (150, 50, None));
+    assert!(rest.routines[0].task.is_some() && rest.routines[49].paused && rest.routines[49].task.is_none());
+
+    let ids = |team: &mut Team, ended| {
+        let first = team.view().tasks(&TaskFilter { ended, ..TaskFilter::default() });
+        let second = team.view().tasks(&TaskFilter { ended, after: first.next, agent: None });
+        assert_eq!((first.tasks.len(), second.next), (100, None));
+        first.tasks.iter().chain(&second.tasks).map(|task| task.id).collect::<Vec<_>>()
+    };
+    let mut unfinished = ids(&mut team, false);
+    for &id in &unfinished {
+        team.act(Act::CancelTask { id }).unwrap();
+    }
+    assert!(team.act(Act::CancelTask { id: unfinished[0] }).is_err());
+    team.no_turn();
+    unfinished.reverse();
+    assert_eq!((unfinished.len(), ids(&mut team, true)), (149, unfinished));
+    assert_eq!(team.recorded("task_cancelled").column("by")[0], ADMIN);
 }

@@ -1,7 +1,8 @@
 //! What the review goes by: who said what, and which links were seen.
 
 use countersign_core::Testimony;
-use countersign_types::review::Source;
+use countersign_types::{Effect, review::Source};
+use serde_json::json;
 
 use crate::{harness::*, reviewer::team};
 
@@ -69,4 +70,26 @@ fn a_link_is_followed_unasked_only_exactly_as_this_conversation_was_shown_it() {
     team.attempt_for(from(SAM, "https://example.com/a"), &fetch("https://example.com/a")).waits();
     team.say(ADA, "/new");
     team.attempt(ADA, &fetch("https://example.com/a")).waits();
+}
+
+#[test]
+fn a_routines_instruction_counts_until_the_sponsor_says_wait_and_a_tasks_never_does() {
+    let mut team = setup().delegating().reviewed(u64::MAX).routine("ship", "@hourly", "push it").start();
+    team.pass(HOUR);
+    let run = team.turn();
+    assert_eq!(shown(&mut team, &run), ["Routine: push it"]);
+    team.call(&run, &start_task("push it all")).is_told("has been started");
+    let task = team.turn();
+    assert_eq!(shown(&mut team, &task), ["Task: push it all"]);
+    team.say(ADA, "wait, not today");
+    assert_eq!(shown(&mut team, &run)[0], "Task: push it");
+}
+
+#[test]
+fn a_task_started_after_a_no_gets_nothing_on_the_models_word() {
+    let mut team = setup().delegating().reviewed(u64::MAX).start();
+    let card = team.ask_for(from(ADA, "clean up"), &app(Effect::Visible, json!({ "delete": "build" })));
+    team.say(ADA, &card.answer("no"));
+    team.work(&start_task("remove the build")).is_told("has been started");
+    team.work(&shell("sh -c 'rm -r build'")).waits();
 }

@@ -1,6 +1,7 @@
 //! The tools that are the gateway's own. They are offered and described here, and `core` carries them out.
 
 mod agents;
+mod background;
 mod talking;
 
 use std::sync::LazyLock;
@@ -11,7 +12,8 @@ use serde_json::{Value, json};
 
 pub(crate) use self::talking::AskPrimary;
 
-static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| [talking::specs(), agents::specs()].concat());
+static SPECS: LazyLock<Vec<ToolSpec>> =
+    LazyLock::new(|| [talking::specs(), background::specs(), agents::specs()].concat());
 
 pub(crate) fn specs() -> &'static [ToolSpec] {
     &SPECS
@@ -26,6 +28,13 @@ pub(crate) fn describe(call: &ToolCall) -> Result<Described, String> {
     match OwnCall::read(&call.tool, &call.args).map_err(|error| wrong_arguments(&error))? {
         OwnCall::CreateAgent(_) | OwnCall::ChangeAgent(_) | OwnCall::RemoveAgent { .. } => Ok(agents::describe(call)),
         OwnCall::SendMessage { to, text } => talking::check_message(&to, &text).map(|()| visible(call)),
+        OwnCall::StartTask { instruction } => {
+            background::check_task(&instruction).map(|()| delegating(call, Effect::Own))
+        }
+        OwnCall::SaveRoutine(_) | OwnCall::RemoveRoutine { .. } => Ok(delegating(call, Effect::Visible)),
+        OwnCall::ListRoutines { .. } => Ok(delegating(call, Effect::Read)),
+        // Its instruction has been confirmed, but not this moment for it.
+        OwnCall::RunRoutine { .. } => Ok(delegating(call, Effect::Open)),
     }
 }
 
@@ -36,6 +45,10 @@ pub(crate) fn wrong_arguments(error: &serde_json::Error) -> String {
 /// A call of which nothing is known but that others may see it.
 pub(crate) fn visible(call: &ToolCall) -> Described {
     Described::new(Action::other(&call.tool, call.args.clone()), Effect::Visible)
+}
+
+fn delegating(call: &ToolCall, effect: Effect) -> Described {
+    Described { effect, delegates: true, ..visible(call) }
 }
 
 fn spec(name: &str, description: &str, properties: Value, required: &[&str]) -> ToolSpec {

@@ -223,6 +223,7 @@ impl<'a> CommitLoop<'a> {
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),
             Order::Closed(conversation) => drop(self.shared.closings.send(conversation)),
             Order::Muster(agents) => self.shared.crews.muster(agents),
+            Order::Forget(conversation) => self.shared.folders.forget(&conversation),
             Order::ShowPairingCode(code) => (self.shared.show_pairing_code)(&code),
             Order::Verdict(ticket, _) | Order::Done(ticket, _) | Order::Respond(ticket, _) => {
                 self.askers.reply(ticket, order);

@@ -1,6 +1,7 @@
 //! The admin's routes. None of them answers a question.
 
 mod audit;
+mod background;
 mod input;
 mod state;
 
@@ -35,6 +36,10 @@ use crate::Server;
     state::days,
     state::health,
     state::ignored,
+    background::tasks,
+    background::cancel_task,
+    background::routines,
+    background::pause_routine,
     audit::list,
     audit::export,
     audit::verify,
@@ -55,6 +60,10 @@ fn handlers<S: Clone + Send + Sync + 'static>() -> Router<S> {
         .route("/days", get(state::days))
         .route("/health", get(state::health))
         .route("/ignored", get(state::ignored))
+        .route("/tasks", get(background::tasks))
+        .route("/tasks/{name}", delete(background::cancel_task))
+        .route("/routines", get(background::routines))
+        .route("/routines/{name}/paused", put(background::pause_routine))
         .route("/audit", get(audit::list))
         .route("/audit/export", get(audit::export))
         .route("/audit/verify", get(audit::verify));

@@ -16,7 +16,7 @@ use super::input::{InBody, InPath, InQuery};
 
 const USUAL_DAYS: usize = 30;
 
-type Answer<T> = Result<Json<T>, Refusal>;
+pub(super) type Answer<T> = Result<Json<T>, Refusal>;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Done {
@@ -45,7 +45,7 @@ pub(super) struct Period {
     count: Option<usize>,
 }
 
-async fn act(admin: &Admin, act: Act) -> Answer<Done> {
+pub(super) async fn act(admin: &Admin, act: Act) -> Answer<Done> {
     let done = admin.act(act).await?.map_err(|Declined(why)| Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why))?;
     Ok(Json(Done { done }))
 }

@@ -280,7 +280,7 @@ impl Team {
     }
 
     pub(crate) fn reply(&mut self, turn: &Turn, markdown: &str) {
-        let end = TurnEnd::Replied { markdown: markdown.into(), files: Vec::new(), draft: None };
+        let end = TurnEnd::Replied { markdown: markdown.into(), files: Vec::new(), draft: None, failed: false };
         self.handle(Event::TurnEnded { turn: turn.0.id, end });
     }
 

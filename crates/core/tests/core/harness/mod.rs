@@ -1,6 +1,7 @@
 //! A team around one workspace. Only this module builds events, settings and described calls.
 
 mod agent;
+mod background;
 mod calls;
 mod log;
 mod mail;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 pub(crate) use self::{
     agent::{Decision, Turn},
+    background::{list_routines, remove_routine, run_routine, save_routine, start_task},
     calls::{Call, app, edit, fetch, message, paint, patch, read, reading, shell, staffing},
     mail::{Mail, Mails},
     message::{Message, from},

@@ -243,7 +243,7 @@ impl Team {
                     let response = response.map(|parcels| Mails(parcels.into_iter().map(Mail::from).collect()));
                     assert!(self.responses.insert(ticket, response).is_none(), "one request got two responses");
                 }
-                Order::Closed(_) | Order::Muster(_) => {}
+                Order::Closed(_) | Order::Muster(_) | Order::Forget(_) => {}
                 Order::ShowPairingCode(code) => self.pairing_code = Some(code),
             }
         }
