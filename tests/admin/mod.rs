@@ -3,6 +3,7 @@
 mod api;
 mod audit;
 mod commands;
+mod schema;
 
 use countersign_testkit::program::{Plan, Team, Via};
 use serde_json::Value;

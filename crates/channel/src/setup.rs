@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use countersign_types::ChannelName;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use crate::Adapter;
@@ -19,7 +20,7 @@ pub trait Platform: Adapter + Sized {
     const HAS_TEAM: bool;
 
     /// The channel's keys, apart from those that every channel has. Unknown ones must be refused.
-    type Settings: DeserializeOwned;
+    type Settings: DeserializeOwned + JsonSchema;
 
     /// Touches neither the network nor the disk.
     fn new(site: Site, settings: Self::Settings) -> Result<Self, BadSetting>;

@@ -44,6 +44,8 @@ enum Command {
     Review(review::Command),
     #[command(flatten)]
     Admin(Box<admin::Command>),
+    /// Print the JSON Schema of a workspace file, for an editor
+    Schema,
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Put a terminal agent's tool call to the gate, as that agent's hook
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options),
         Command::Review(command) => review::run(&command),
         Command::Admin(command) => admin::run(*command),
+        Command::Schema => serde_json::to_string_pretty(&config::schema()).map(say).map_err(Into::into),
         Command::Completions { shell } => complete(shell),
         Command::Hook(options) => return hook::run(&options),
         Command::Mcp(options) => mcp::run(&options),

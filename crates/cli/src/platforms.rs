@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use countersign_channel::{BadSetting, Channel, Platform, Site};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use toml::de::ValueDeserializer;
 
@@ -25,6 +26,7 @@ pub(crate) struct Kind {
     pub(crate) has_team: bool,
     pub(crate) check_user_id: fn(&str) -> Result<(), &'static str>,
     pub(crate) check_room_id: fn(&str) -> Result<(), &'static str>,
+    pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
     pub(crate) build: fn(Site, ValueDeserializer, bool) -> Built,
 }
 
@@ -44,6 +46,7 @@ impl Kind {
             has_team: P::HAS_TEAM,
             check_user_id: P::check_user_id,
             check_room_id: P::check_room_id,
+            schema: P::Settings::json_schema,
             build: |site, keys, paced| {
                 let settings = P::Settings::deserialize(keys).map_err(Unbuildable::Unreadable)?;
                 Ok(<dyn Channel>::new(P::new(site, settings).map_err(Unbuildable::Refused)?, paced))

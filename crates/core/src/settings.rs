@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use bytesize::ByteSize;
-use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId, RoomId, RoutineName};
+use countersign_types::{AgentName, ChannelName, Chat, Identity, PersonId, RoomId, RoutineName, written::Size};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use crate::{Allowances, DenyPattern, Role, RoutineSettings, Timezone};
@@ -96,7 +97,7 @@ impl AgentSettings {
 }
 
 /// What happens to the sponsor's own open-ended actions.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Review {
     #[default]
@@ -107,7 +108,7 @@ pub enum Review {
 }
 
 /// The most model tokens in one day, by UTC.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TokenCaps {
     pub agent: Option<u64>,
@@ -115,30 +116,39 @@ pub struct TokenCaps {
     pub review: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timeouts {
     /// From when a question is shown until it expires.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub question: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub permission_grant: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub review_grant: Duration,
     /// How long a card or a message may fail to go out before it is dropped.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub delivery: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub held: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub command: Duration,
     /// How long a request's response waits for its turn.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub response: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub audit: Duration,
     /// How long a turn stays in its conversation's history.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub history: Duration,
 }
 
@@ -162,12 +172,16 @@ impl Default for Timeouts {
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    #[schemars(with = "Size")]
     pub body: ByteSize,
+    #[schemars(with = "Size")]
     pub action: ByteSize,
+    #[schemars(with = "Size")]
     pub attachment: ByteSize,
+    #[schemars(with = "Size")]
     pub output: ByteSize,
     pub waiting_questions: usize,
     pub questions_per_turn: usize,

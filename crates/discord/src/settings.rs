@@ -1,7 +1,9 @@
 //! A Discord channel in a workspace file.
 
 use countersign_channel::{BadSetting, Platform, Site, http};
+use countersign_types::written::Secret;
 use reqwest::header::HeaderValue;
+use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serenity::model::id::GuildId;
@@ -17,11 +19,13 @@ use crate::{
 const FIND_SERVER_ID: &str =
     "turn on Developer Mode in Discord's settings, right-click the server's icon and choose Copy Server ID";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    #[schemars(with = "Secret")]
     token: SecretString,
     /// Stands for `https://discord.com`.
+    #[schemars(with = "Option<String>")]
     api_url: Option<Url>,
     /// The server whose full members `members_are` admits.
     server: Option<String>,

@@ -1,6 +1,8 @@
 //! A Slack channel's keys in a workspace file.
 
 use countersign_channel::{BadSetting, Platform, Site};
+use countersign_types::written::Secret;
+use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use tokio::sync::Notify;
@@ -14,11 +16,14 @@ pub(crate) const BOT_TOKEN_FIX: &str =
 pub(crate) const APP_TOKEN_FIX: &str = "make an app-level token (xapp-…) with the scope connections:write on the \
                                         app's Basic Information page, and put it in `app_token`";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    #[schemars(with = "Secret")]
     bot_token: SecretString,
+    #[schemars(with = "Option<Secret>")]
     app_token: Option<SecretString>,
+    #[schemars(with = "Option<Secret>")]
     signing_secret: Option<SecretString>,
     api_url: Option<String>,
 }

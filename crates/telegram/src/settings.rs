@@ -1,6 +1,8 @@
 //! The channel's keys.
 
 use countersign_channel::BadSetting;
+use countersign_types::written::Secret;
+use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
@@ -10,12 +12,16 @@ use crate::webhook::Webhook;
 const TELEGRAM_API: &str = "https://api.telegram.org";
 const LONGEST_SECRET: usize = 256;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    #[schemars(with = "Secret")]
     token: SecretString,
+    #[schemars(with = "Option<String>")]
     api_url: Option<Url>,
+    #[schemars(with = "Option<String>")]
     webhook_url: Option<Url>,
+    #[schemars(with = "Option<Secret>")]
     webhook_secret: Option<SecretString>,
 }
 

@@ -3,13 +3,14 @@
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use countersign_types::ToolOutput;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{AppSettings, Neighbours};
 
 const LONGEST_SECRET: usize = 4096;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum SandboxChoice {
     /// The best that works here: bubblewrap or else Landlock on Linux, and `sandbox-exec` on macOS.

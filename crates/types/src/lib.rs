@@ -14,6 +14,7 @@ mod text;
 mod turn;
 pub mod typed;
 pub mod unicode;
+pub mod written;
 
 pub use action::{Action, Change, REDACTED, Script};
 pub use call::{Access, Clearance, Described, Effect, Exit, ShellReading, ToolCall, ToolOutput, Touch, Zone};

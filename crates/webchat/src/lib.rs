@@ -12,6 +12,7 @@ use countersign_channel::{
     Traits, spool,
 };
 use countersign_types::{Attachment, Chat, Content, Identity, MessageId, Outgoing, Place, StoredFile, UserId, WEB};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::{sync::SetOnce, time::sleep};
 use tokio_util::sync::CancellationToken;
@@ -22,7 +23,7 @@ pub use crate::transcript::{Entry, Said, Transcript};
 const REPLY_BYTES: usize = 32 * 1024;
 const WORK_RENEWAL: Duration = Duration::from_secs(20);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {}
 

@@ -20,7 +20,8 @@ use countersign_channel::{
     http::{Refusal, require_bearer},
     spool,
 };
-use countersign_types::{Attachment, Chat, Outgoing, UserId, unicode::is_hidden};
+use countersign_types::{Attachment, Chat, Outgoing, UserId, unicode::is_hidden, written::Secret};
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
@@ -32,13 +33,16 @@ use crate::callback::Callback;
 const OPEN_REQUESTS: usize = 1024;
 const ID_BYTES: usize = 128;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    #[schemars(with = "Secret")]
     secret: SecretString,
     #[serde(default)]
     trust_senders: bool,
+    #[schemars(with = "Option<String>")]
     sender: Option<UserId>,
+    #[schemars(with = "Option<String>")]
     callback_url: Option<Url>,
 }
 

@@ -5,7 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
 use countersign_gateway::{Folders, Reviewer, own_tool_names};
 use countersign_tools::{AppSettings, Grounds, Neighbours, SandboxChoice, resolve};
-use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall};
+use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall, written::Secret};
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 use toml::{
@@ -22,13 +23,18 @@ use super::{
     source::{Mistake, suggest},
 };
 
-#[derive(Deserialize)]
-struct AgentEntry {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct AgentEntry {
     kind: Kind,
+    #[schemars(with = "Option<String>")]
     sponsor: Option<Spanned<String>>,
+    #[schemars(with = "Option<String>")]
     reports_to: Option<Spanned<String>>,
+    #[schemars(with = "Option<PathBuf>")]
     folder: Option<Spanned<PathBuf>>,
+    #[schemars(with = "Option<Vec<PathBuf>>")]
     shared: Option<Vec<Spanned<PathBuf>>>,
+    #[schemars(with = "Option<PathBuf>")]
     instructions: Option<Spanned<PathBuf>>,
     notes: Option<PathBuf>,
     #[serde(default)]
@@ -38,19 +44,25 @@ struct AgentEntry {
     #[serde(default)]
     sandbox: SandboxChoice,
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     env: Vec<Spanned<String>>,
+    #[schemars(with = "Option<Vec<String>>")]
     tools: Option<Vec<Spanned<String>>>,
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     apps: Vec<Spanned<String>>,
     #[serde(default)]
     fetch_private: bool,
+    #[schemars(with = "Option<Review>")]
     review: Option<Spanned<Review>>,
+    #[schemars(with = "Option<String>")]
     review_model: Option<Spanned<String>>,
     /// Its kind's key, which is also the usual reviewer.
     #[serde(skip)]
     model: Option<Spanned<String>>,
     #[serde(default)]
     daily_tokens: TokenCaps,
+    #[schemars(with = "Option<Secret>")]
     token: Option<Spanned<SecretString>>,
 }
 
@@ -96,16 +108,19 @@ pub(super) fn read(
     entry.read(key, build, people, settings, apps, reading)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a rule such as { who = "teammate", shell = "df *" }"#)]
 struct Allowance {
+    #[schemars(with = "String")]
     who: Spanned<String>,
+    #[schemars(with = "String")]
     shell: Spanned<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a rule such as { shell = "terraform destroy *" }"#)]
 struct Denial {
+    #[schemars(with = "String")]
     shell: Spanned<String>,
 }
 

@@ -6,6 +6,8 @@ use std::{
 };
 
 use countersign_tools::{AppSettings, Server, ToolClass};
+use countersign_types::written::Secret;
+use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use toml::{
@@ -22,19 +24,24 @@ use super::{
 /// A variable with one of these in its name is a secret even when its value is written in the file.
 const SECRET_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct AppEntry {
+pub(super) struct AppEntry {
+    #[schemars(with = "Option<Vec<String>>")]
     command: Option<Spanned<Vec<String>>>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Secret>")]
     env: BTreeMap<Spanned<String>, SecretString>,
+    #[schemars(with = "Option<Secret>")]
     url: Option<Spanned<SecretString>>,
+    #[schemars(with = "Option<Secret>")]
     token: Option<Spanned<SecretString>>,
     #[serde(default)]
     tools: HashMap<String, ToolClass>,
     #[serde(default)]
     trust_hints: bool,
     #[serde(default = "usual_timeout", deserialize_with = "countersign_core::duration")]
+    #[schemars(with = "String")]
     timeout: Duration,
 }
 

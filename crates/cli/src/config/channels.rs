@@ -6,6 +6,7 @@ use countersign_channel::{Channel, Site};
 use countersign_core::{ChannelSettings, Limits, Role};
 use countersign_types::{AgentName, ChannelName, Chat, Place, RoomId, WEB};
 use indexmap::IndexSet;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
@@ -19,6 +20,21 @@ use super::{
 use crate::platforms::{KINDS, Kind, Unbuildable};
 
 const COMMON_KEYS: [&str; 5] = ["kind", "pace", "members_are", "agents", "rooms"];
+
+/// The same keys, for the file's schema. Each is read by itself, so that its mistakes can be told apart.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only describes")]
+pub(super) struct CommonKeys {
+    kind: String,
+    /// With false, messages go out at once, and slow down only when the platform says so.
+    pace: Option<bool>,
+    /// The role of the team's own full members.
+    members_are: Option<Role>,
+    /// The only agents that it serves.
+    agents: Option<Vec<String>>,
+    /// The only rooms that it serves.
+    rooms: Option<Vec<serde_json::Value>>,
+}
 
 pub(super) type Channels = BTreeMap<ChannelName, ChannelConfig>;
 
@@ -144,4 +160,16 @@ fn served_rooms(keys: &mut DeTable, kind: &Kind) -> Result<Option<Vec<RoomId>>, 
 fn take<T: DeserializeOwned>(keys: &mut DeTable, key: &str) -> Result<Option<Spanned<T>>, Mistake> {
     let read = |value| serde::Deserialize::deserialize(ValueDeserializer::from(value));
     Ok(keys.remove(key).map(read).transpose()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_schema_has_each_key_that_every_channel_has() {
+        let schema = schemars::schema_for!(CommonKeys).to_value();
+        let keys = schema["properties"].as_object().unwrap();
+        assert!(keys.len() == COMMON_KEYS.len() && COMMON_KEYS.iter().all(|&key| keys.contains_key(key)));
+    }
 }

@@ -9,6 +9,7 @@ mod people;
 mod program;
 mod review;
 mod routines;
+mod schema;
 mod secret;
 mod source;
 mod survey;
@@ -30,6 +31,7 @@ use countersign_gateway::Folders;
 use countersign_types::ChannelName;
 use etcetera::BaseStrategy;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, de::IgnoredAny};
 use toml::{
@@ -40,6 +42,7 @@ use toml::{
 pub(crate) use self::{
     agents::AgentConfig,
     kinds::Surroundings,
+    schema::schema,
     source::Source,
     survey::{Recipe, Survey, load},
     usual_agent::UsualAgent,
@@ -142,23 +145,30 @@ fn tables<'i>(document: &mut DeTable<'i>, section: &str) -> Result<Vec<(Spanned<
     entries.into_iter().map(table).collect()
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct File {
     #[serde(default)]
+    #[schemars(with = "String")]
     timezone: Timezone,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, PersonEntry>")]
     people: Named<PersonEntry>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, schema::Channel>")]
     channels: Named<IgnoredAny>,
     #[serde(default, rename = "models")]
+    #[schemars(with = "BTreeMap<String, models::ModelEntry>")]
     _models: Named<IgnoredAny>,
     #[serde(default)]
     #[expect(dead_code, reason = "the section is known here, and read key by key")]
+    #[schemars(with = "BTreeMap<String, apps::AppEntry>")]
     apps: Named<IgnoredAny>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, schema::Agent>")]
     agents: Named<IgnoredAny>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, RoutineEntry>")]
     routines: Named<RoutineEntry>,
     #[serde(default)]
     timeouts: Timeouts,

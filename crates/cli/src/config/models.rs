@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use countersign_llm::{Api, Endpoint, Model};
+use countersign_types::written::Secret;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 use toml::{
@@ -21,15 +23,20 @@ use super::{
 /// The gateway's own framing and tools take about half of this.
 const FEWEST_CONTEXT_TOKENS: usize = 4096;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ModelEntry {
+pub(super) struct ModelEntry {
     api: Api,
+    #[schemars(with = "String")]
     name: Spanned<String>,
+    #[schemars(with = "Option<String>")]
     base_url: Option<Spanned<Url>>,
+    #[schemars(with = "Option<Secret>")]
     key: Option<SecretString>,
+    #[schemars(with = "Option<usize>")]
     context_tokens: Option<Spanned<usize>>,
     #[serde(default = "usual_timeout", deserialize_with = "countersign_core::duration")]
+    #[schemars(with = "String")]
     timeout: Duration,
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use countersign_core::{PersonSettings, Role};
 use countersign_types::{ChannelName, Identity, PersonId};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,12 +14,13 @@ use super::{
     source::{Mistake, suggest},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as [people.sam]")]
 pub(super) struct PersonEntry {
     name: Option<String>,
     #[serde(default)]
     pub(super) role: Role,
+    #[schemars(with = "Vec<String>")]
     pub(super) identities: Vec<Spanned<String>>,
 }
 

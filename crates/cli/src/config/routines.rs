@@ -2,6 +2,7 @@
 
 use countersign_core::{AgentSettings, RoutineSettings, Schedule, Settings, Timezone};
 use countersign_types::{Chat, Place, RoutineName};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,13 +14,18 @@ use super::{
     source::{Mistake, suggest},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RoutineEntry {
+    #[schemars(with = "Option<String>")]
     agent: Option<Spanned<String>>,
+    #[schemars(with = "String")]
     instruction: Spanned<String>,
+    #[schemars(with = "String")]
     schedule: Spanned<String>,
+    #[schemars(with = "Option<String>")]
     timezone: Option<Timezone>,
+    #[schemars(with = "Option<String>")]
     chat: Option<Spanned<String>>,
 }
 

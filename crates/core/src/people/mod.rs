@@ -6,6 +6,7 @@ mod door;
 use std::{collections::HashMap, sync::Arc};
 
 use countersign_types::{Identity, Incoming, Membership, PersonId, WEB, unicode::display_name};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
@@ -33,6 +34,7 @@ const PAIRED: Table<(), Identity> = Table::new(Name::Paired);
     strum::Display,
     strum::EnumString,
     utoipa::ToSchema,
+    JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]

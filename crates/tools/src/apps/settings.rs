@@ -3,6 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use countersign_types::{Effect, ToolSpec};
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -34,7 +35,7 @@ pub enum Server {
     },
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = r#"a table such as { effect = "read" }"#)]
 pub struct ToolClass {
     pub effect: Option<Effect>,

@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, env, num::NonZeroU16, time::Duration};
 
 use countersign_agent::{Acp, AcpSettings, Profile, ProfileName};
 use countersign_core::duration;
+use countersign_types::written::Secret;
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -17,22 +19,26 @@ use crate::config::{Reading, program, source::Mistake};
 
 const PROCESSES: usize = 4;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Keys {
+pub(super) struct Keys {
     profile: Option<ProfileName>,
+    #[schemars(with = "Option<Vec<String>>")]
     command: Option<Spanned<Vec<String>>>,
     settings: Map<String, Value>,
+    #[schemars(with = "Option<BTreeMap<String, Secret>>")]
     secrets: Option<BTreeMap<Spanned<String>, SecretString>>,
     serves: Option<Serves>,
     processes: Option<NonZeroU16>,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     idle: Duration,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     silence: Duration,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Serves {
     Sponsor,

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use countersign_agent::{Http, HttpSettings};
+use countersign_types::written::Secret;
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 use toml::{Spanned, de::DeTable};
@@ -14,13 +16,17 @@ use crate::{
     remote::http_url,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+pub(super) struct Keys {
+    #[schemars(with = "String")]
     url: Spanned<String>,
+    #[schemars(with = "Option<Secret>")]
     secret: Option<SecretString>,
+    #[schemars(with = "Option<String>")]
     api_url: Option<Spanned<String>>,
     #[serde(default = "usual_timeout", deserialize_with = "countersign_core::duration")]
+    #[schemars(with = "String")]
     timeout: Duration,
 }
 

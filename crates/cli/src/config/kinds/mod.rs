@@ -10,6 +10,7 @@ use countersign_agent::{Agent, Commands, Papers};
 use countersign_core::Limits;
 use countersign_gateway::Secrets;
 use countersign_tools::{Grounds, Toolbox};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, de::DeserializeOwned};
 use toml::{
     Spanned,
@@ -18,7 +19,7 @@ use toml::{
 
 use super::{Reading, agents::COMMON_KEYS, source::Mistake};
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kind {
     Acp,
@@ -51,7 +52,7 @@ impl Surroundings<'_> {
 /// Called again for each agent that this one creates.
 pub(crate) type Build = Box<dyn Fn(Surroundings) -> anyhow::Result<Box<dyn Agent>> + Send + Sync>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NoKeys {}
 
@@ -64,6 +65,16 @@ impl Kind {
             Self::Model => model::read(keys, reading),
         }
     }
+}
+
+/// Each kind's name, with its own keys.
+pub(super) fn schemas(generator: &mut SchemaGenerator) -> Vec<(&'static str, Schema)> {
+    vec![
+        ("acp", acp::Keys::json_schema(generator)),
+        ("commands", NoKeys::json_schema(generator)),
+        ("http", http::Keys::json_schema(generator)),
+        ("model", model::Keys::json_schema(generator)),
+    ]
 }
 
 fn own_keys<T: DeserializeOwned>(keys: Spanned<DeTable>) -> Result<T, Mistake> {

@@ -2,15 +2,18 @@
 
 use countersign_agent::ModelAgent;
 use countersign_llm::Api;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Spanned, de::DeTable};
 
 use super::{Build, Mistake, Reading, own_keys};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+pub(super) struct Keys {
+    #[schemars(with = "String")]
     model: Spanned<String>,
+    #[schemars(with = "Option<String>")]
     transcribe_model: Option<Spanned<String>>,
 }
 
