@@ -75,6 +75,8 @@ async function firstMinute() {
 
   // Again, by keyboard alone.
   await say(teammate, "run echo $((6 * 7))");
+  await button(sponsor, "Deny").waitFor();
+  assert.equal(await sponsor.getByRole("log").evaluate((log) => log.scrollTop), 0);
   await tabTo(page, "Deny");
   await page.keyboard.press("Enter");
   await sees(teammate, "The sponsor refused");
@@ -122,6 +124,8 @@ async function everyPage() {
 
   await admin.goto(base);
   await button(admin, "Approve once").waitFor();
+  await say(admin.locator("#own"), `/routines add odd: every day at 9am, run ${command}`);
+  await sees(admin.locator("#own .message:not(.own)"), /\bodd\b/);
   await admin.goto(`${base}audit`);
   const trail = await admin.getByRole("link", { name: "Trail" }).last().getAttribute("href");
   const pages = {
@@ -129,6 +133,7 @@ async function everyPage() {
     questions: name,
     people: name,
     rules: "alert(2)",
+    tasks: "alert(2)",
     channels: "Connected",
     usage: "Show the figures",
     audit: "alert(2)",

@@ -45,6 +45,8 @@ async fn roles_are_set_and_rules_revoked() {
     admin.post("people", &[("who", "sam"), ("role", "blocked")]).await.shows(409, "sponsor's role");
     admin.post("people", &[("who", "priya"), ("role", "blocked")]).await.shows(303, "");
     assert_eq!(crate::outcomes(&team).await, ["always_allowed", "cancelled"]);
+    let by = team.program.audit("event=role_changed").await.remove(0)["by"].clone();
+    assert!(by.as_str().unwrap().starts_with("web:"), "{by}");
     admin.get("usage").await.shows(200, "Approved: 1");
 }
 
@@ -70,4 +72,16 @@ async fn the_log_is_filtered_exported_and_verified() {
     verify(record["hash"].as_str().unwrap()).await.shows(200, "intact, and passes through your hash");
     verify(&"1".repeat(64)).await.shows(200, "The check failed");
     verify("abc").await.shows(422, "An earlier hash: ");
+}
+
+#[tokio::test]
+async fn a_task_is_cancelled_and_a_routine_paused() {
+    let program = unpaired().serve().await;
+    let sam = Tab::first(&program).await;
+    sam.say("own", &format!("/routines add slow: 0 9 29 2 *, run {}", crate::SLOW)).await;
+    sam.say("own", "/routines run slow").await;
+    sam.post("tasks/cancel", &[("id", &sam.button("tasks", "Cancel").await)]).await.shows(303, "");
+    sam.post("routines", &[("name", "slow"), ("paused", &sam.button("tasks", "Pause").await)]).await.shows(303, "");
+    let page = sam.sees("tasks", ">Cancelled<").await;
+    assert!(page.contains(">Paused<") && page.contains(">Resume<"), "{page}");
 }

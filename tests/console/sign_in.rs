@@ -5,10 +5,19 @@ use countersign_testkit::program::{Line, Plan, Via};
 use super::{Page, Tab, find, printed_link, unpaired};
 use crate::plan;
 
-const PAGES: [&str; 8] =
-    ["questions", "people", "rules", "channels", "usage", "audit", "audit?export=csv", "audit/verify"];
-const FORMS: [&str; 7] =
-    ["questions", "link", "people", "invitations", "invitations/withdraw", "sessions/end", "rules/revoke"];
+const PAGES: [&str; 9] =
+    ["questions", "people", "rules", "tasks", "channels", "usage", "audit", "audit?export=csv", "audit/verify"];
+const FORMS: [&str; 9] = [
+    "questions",
+    "link",
+    "people",
+    "invitations",
+    "invitations/withdraw",
+    "sessions/end",
+    "rules/revoke",
+    "tasks/cancel",
+    "routines",
+];
 
 #[tokio::test]
 async fn every_route_needs_a_sign_in_and_the_console_an_admins() {
@@ -78,7 +87,7 @@ async fn the_code_voids_the_printed_link() {
 
 #[tokio::test]
 async fn a_session_survives_a_restart_until_it_is_ended_and_no_secret_is_kept() {
-    let mut program = unpaired().env("COUNTERSIGN_LOG", "debug").serve().await;
+    let mut program = unpaired().on_sled().env("COUNTERSIGN_LOG", "debug").serve().await;
     let sam = Tab::on(&program).entering(&printed_link(&program).await, &[("name", Plan::ADMIN_TOKEN)]).await;
     let (priya, unused) = (sam.invite("Priya").await, sam.invitation().await);
     program.restart().await;

@@ -69,8 +69,12 @@ function redraw(page) {
   const places = () =>
     new Map(Array.from(document.querySelectorAll(".answers"), (row) => [row, JSON.stringify(row.getBoundingClientRect())]));
   const before = places();
+  // A chat's end is at zero. A reader who is within a screen of it is taken to what is new.
+  const following = Array.from(document.querySelectorAll(".log")).filter((log) => -log.scrollTop < log.clientHeight);
+  const heights = following.map((log) => log.scrollHeight);
   localise(page);
   morph(document.body, page.body);
+  for (const log of following.filter((one, index) => one.scrollHeight !== heights[index])) log.scrollTop = 0;
   document.title = page.title;
   for (const [row, place] of places()) {
     if (before.get(row) !== place) row.animate({ opacity: [0.5, 1], pointerEvents: ["none", "none"] }, SETTLING_MS);
@@ -105,6 +109,7 @@ async function send(form, body) {
   const typed = draft?.value ?? "";
   form.inert = !draft;
   form.reset();
+  form.closest(".pane")?.querySelector(".log")?.scrollTo(0, 0);
   let failure = "";
   try {
     const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });

@@ -21,16 +21,18 @@ pub(crate) enum Section {
     Questions,
     People,
     Rules,
+    Tasks,
     Channels,
     Usage,
     Audit,
 }
 
-const SECTIONS: [(Section, &str, &str, Icon); 7] = [
+const SECTIONS: [(Section, &str, &str, Icon); 8] = [
     (Section::Chat, "Chat", "", Icon::Chat),
     (Section::Questions, "Questions", "questions", Icon::Question),
     (Section::People, "People", "people", Icon::People),
     (Section::Rules, "Rules", "rules", Icon::Rule),
+    (Section::Tasks, "Tasks", "tasks", Icon::Clock),
     (Section::Channels, "Channels", "channels", Icon::Signal),
     (Section::Usage, "Usage", "usage", Icon::Chart),
     (Section::Audit, "Audit log", "audit", Icon::Log),

@@ -8,6 +8,7 @@ pub(crate) enum Icon {
     Question,
     People,
     Rule,
+    Clock,
     Signal,
     Chart,
     Log,
@@ -28,6 +29,7 @@ impl Render for Icon {
                 "M9 4a3.5 3.5 0 1 0 .01 0ZM3 20a6 5.5 0 0 1 12 0M16 4.5a3.2 3.2 0 0 1 0 6m2 4.5c2 1 3 3 3 5"
             }
             Self::Rule => "M12 3l7.5 3v6c0 4-3 7.5-7.5 9-4.5-1.5-7.5-5-7.5-9V6Zm-3 9 2 2 4-4",
+            Self::Clock => "M12 3.5a8.5 8.5 0 1 0 .01 0ZM12 8v4.5l3 1.5",
             Self::Signal => {
                 "M12 10.5a1.5 1.5 0 1 0 .01 0ZM8 8a6 6 0 0 0 0 8m8-8a6 6 0 0 1 0 8M5 5a10 10 0 0 0 0 14M19 5a10 10 0 0 1 0 14"
             }

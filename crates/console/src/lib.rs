@@ -29,7 +29,7 @@ use url::{Url, form_urlencoded::byte_serialize};
 
 use crate::{
     attempts::Attempts,
-    pages::{audit, channels, chat, entrance, files, people, questions, rules, sign_ins, trail, usage},
+    pages::{audit, channels, chat, entrance, files, people, questions, rules, sign_ins, tasks, trail, usage},
     visit::Secret,
 };
 
@@ -79,6 +79,9 @@ impl Console {
             .route("/w/{workspace}/sessions/end", post(sign_ins::end))
             .route("/w/{workspace}/rules", get(rules::list))
             .route("/w/{workspace}/rules/revoke", post(rules::revoke))
+            .route("/w/{workspace}/tasks", get(tasks::list))
+            .route("/w/{workspace}/tasks/cancel", post(tasks::cancel))
+            .route("/w/{workspace}/routines", post(tasks::pause))
             .route("/w/{workspace}/channels", get(channels::list))
             .route("/w/{workspace}/usage", get(usage::show))
             .route("/w/{workspace}/audit", get(audit::list))

@@ -104,7 +104,11 @@ impl Member {
     }
 
     pub(crate) async fn act(&self, act: Act) -> Result<String, Trouble> {
-        self.gateway.admin().act(act).await?.map_err(|Declined(why)| Trouble(StatusCode::CONFLICT, why))
+        self.gateway
+            .admin()
+            .act(Act::By(self.identity(), act.into()))
+            .await?
+            .map_err(|Declined(why)| Trouble(StatusCode::CONFLICT, why))
     }
 
     pub(crate) async fn questions_waiting(&self) -> Result<usize, NotStored> {

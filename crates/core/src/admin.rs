@@ -14,6 +14,8 @@ pub use crate::{
 /// A change by the admin. `who` is a key in the workspace file, or an identity.
 #[derive(Debug, Clone)]
 pub enum Act {
+    /// Records who made the change, where more is known than that they hold the token.
+    By(Identity, Box<Act>),
     SetRole {
         who: String,
         role: Role,

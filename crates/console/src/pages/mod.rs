@@ -11,5 +11,6 @@ pub(crate) mod questions;
 mod record;
 pub(crate) mod rules;
 pub(crate) mod sign_ins;
+pub(crate) mod tasks;
 pub(crate) mod trail;
 pub(crate) mod usage;

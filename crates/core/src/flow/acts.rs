@@ -30,28 +30,33 @@ impl Workspace {
         records: &mut dyn Records,
     ) -> (Result<String, Declined>, Vec<Order>) {
         let step = &mut Step::new(now, records);
-        let done = match act {
-            Act::SetRole { who, role } => self.assign_role(step, who.trim(), role, &admin()),
-            Act::RevokeRule { id } => self.revoke_as_admin(step, id.trim().into()),
-            Act::CancelTask { id } => self.cancel_task_as_admin(step, id, &admin()),
-            Act::PauseRoutine { name, paused } => self.pause_routine_as_admin(step, &name, paused, &admin()),
-            Act::SetSponsor { agent, who } => self.set_sponsor(step, &agent, who.trim()),
-        };
+        let done = self.act_as(step, act, &admin());
         self.settle_tasks(step);
         self.respond_to_requests(step);
         let done = done.map(wording::unformatted).map_err(|why| Declined(wording::unformatted(why)));
         (done, std::mem::take(&mut step.orders))
     }
 
-    fn revoke_as_admin(&mut self, step: &mut Step, id: String) -> Result<Text, Text> {
+    fn act_as(&mut self, step: &mut Step, act: Act, by: &Identity) -> Result<Text, Text> {
+        match act {
+            Act::By(by, act) => self.act_as(step, *act, &by),
+            Act::SetRole { who, role } => self.assign_role(step, who.trim(), role, by),
+            Act::RevokeRule { id } => self.revoke_as_admin(step, id.trim().into(), by),
+            Act::CancelTask { id } => self.cancel_task_as_admin(step, id, by),
+            Act::PauseRoutine { name, paused } => self.pause_routine_as_admin(step, &name, paused, by),
+            Act::SetSponsor { agent, who } => self.set_sponsor(step, &agent, who.trim(), by),
+        }
+    }
+
+    fn revoke_as_admin(&mut self, step: &mut Step, id: String, by: &Identity) -> Result<Text, Text> {
         match RuleId::try_from(id).map_err(|_| wording::not_a_rule())? {
             RuleId::File(_) => Err(wording::rule_in_file()),
-            id if self.end_rule(step, id, &admin()) => Ok(wording::revoked(&[(id, true)])),
+            id if self.end_rule(step, id, by) => Ok(wording::revoked(&[(id, true)])),
             RuleId::Chat(_) => Err(wording::no_such_rule()),
         }
     }
 
-    fn set_sponsor(&mut self, step: &mut Step, agent: &AgentName, who: &str) -> Result<Text, Text> {
+    fn set_sponsor(&mut self, step: &mut Step, agent: &AgentName, who: &str, by: &Identity) -> Result<Text, Text> {
         let identity = self.fit_to_sponsor(agent, who)?;
         let paired = self.settings.agents.iter().filter(|agent| agent.sponsor.is_none());
         let agents: Vec<_> = paired.map(|agent| agent.name.clone()).collect();
@@ -62,7 +67,7 @@ impl Workspace {
         self.codes.void_pairing();
         let Sponsor { person, reports } = self.sponsor_of(agent).ok_or_else(|| wording::no_such_person(who))?;
         for agent in &agents {
-            let entry = Entry { agent: Some(agent), by: Some(&admin()), ..Entry::new(Kind::SponsorSet) };
+            let entry = Entry { agent: Some(agent), by: Some(by), ..Entry::new(Kind::SponsorSet) };
             Entry { person: Some(&person.id), identity: Some(&identity), ..entry }.record(step);
         }
         if let Some(before) = before.filter(|before| before.person.id != person.id) {
@@ -78,7 +83,9 @@ impl Workspace {
             return Err(wording::sponsor_in_file(agent));
         }
         let identity = self.people.named(who).ok_or_else(|| wording::no_such_person(who))?;
-        if !self.settings.channel(&identity.channel).vouches {
+        if identity == Identity::demo_teammate() {
+            Err(wording::demo_stays_alone())
+        } else if !self.settings.channel(&identity.channel).vouches {
             Err(wording::senders_not_trusted())
         } else if self.people.find(&identity).is_some_and(|person| person.role == Role::Blocked) {
             Err(wording::blocked_cannot_sponsor())

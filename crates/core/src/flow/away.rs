@@ -61,6 +61,9 @@ impl Workspace {
         if person.id == sponsor.id || person.role != Role::Teammate {
             return Err(wording::deputies_are_teammates());
         }
+        if person.identity == Identity::demo_teammate() {
+            return Err(wording::demo_stays_alone());
+        }
         let accounts = [person.identity].into_iter().chain(self.people.identities_of(&person.id));
         let believed = accounts.filter(|identity| self.settings.channel(&identity.channel).vouches);
         believed

@@ -71,7 +71,9 @@ pub(crate) fn senders_not_trusted() -> Text {
 }
 
 pub(crate) fn demo_stays_alone() -> Text {
-    notice("Any admin can write as the demonstration teammate, so it can be neither a sponsor nor linked to anyone.")
+    notice(
+        "Any admin can write as the demonstration teammate, so it can be neither a sponsor nor linked to anyone, and is no deputy.",
+    )
 }
 
 pub(crate) fn cannot_link() -> Text {

@@ -1,7 +1,9 @@
 //! Links, sessions and the web chat's archive, as time passes.
 
 use countersign_core::{
-    Event, Role, filed,
+    Event, Role,
+    admin::Act,
+    filed,
     sign_in::{ADMIN_LINK_LIFE, Change, INVITE_LIFE, Proof, SESSION_LIFE, Visitor},
 };
 use countersign_types::{Digest, Filing};
@@ -101,4 +103,13 @@ fn the_archive_reads_back_from_a_position_and_is_pruned_by_age() {
     assert_eq!(read(&mut team, 299), ["2", "1"]);
     team.pass(DAY);
     assert_eq!(read(&mut team, u64::MAX), ["300", "2"]);
+}
+
+#[test]
+fn the_demonstration_teammate_is_never_given_the_sponsors_say() {
+    let (mut team, Visitor { session, .. }) = sponsored_from_a_browser();
+    change(&mut team, Change::AdmitDemo { name: "Demo".into(), by: session.identity.clone() });
+    let declined = team.act(Act::SetSponsor { agent: "ops".into(), who: "web:demo".into() }).unwrap_err();
+    assert!(declined.contains("Any admin can write as"), "{declined}");
+    team.chat(&session.identity.to_string(), "/away until tomorrow deputy web:demo").only("Any admin can write as");
 }
