@@ -3,13 +3,14 @@
 use std::fs;
 
 use countersign_store::{SledStore, Store};
-use countersign_testkit::program::{Plan, Team};
+use countersign_testkit::program::{Plan, Team, Via};
 use serde_json::Value;
 
-use super::{as_json, fails, printed, team};
+use super::{as_json, fails, printed};
+use crate::plan;
 
-async fn after_one_approval() -> Team {
-    let team = team().await;
+async fn after_one_approval(plan: Plan) -> Team {
+    let team = Team::on(plan, Via::ReplyOnly).await;
     let card = team.ask(Team::COUNTED).await;
     team.sam.tap(&card, "Approve once").await;
     team.priya.hears(Team::OUTPUT).await;
@@ -22,7 +23,7 @@ fn events(records: &Value) -> Vec<&str> {
 
 #[tokio::test]
 async fn filters_are_read_as_people_type_them() {
-    let team = after_one_approval().await;
+    let team = after_one_approval(plan()).await;
     let plan = &team.program.plan;
     for (flags, expected) in [
         ("-n 2", &["run_started", "run_ended"][..]),
@@ -39,7 +40,7 @@ async fn filters_are_read_as_people_type_them() {
 
 #[tokio::test]
 async fn a_trail_is_found_by_its_request_or_its_question() {
-    let team = after_one_approval().await;
+    let team = after_one_approval(plan()).await;
     let asked = &team.program.audit("event=asked").await[0];
     for id in [&asked["request"], &asked["question"]] {
         let trail = as_json(&team.program.plan, &format!("audit trail {}", id.as_str().unwrap())).await;
@@ -49,7 +50,7 @@ async fn a_trail_is_found_by_its_request_or_its_question() {
 
 #[tokio::test]
 async fn an_export_holds_the_records_by_any_way_of_asking() {
-    let team = after_one_approval().await;
+    let team = after_one_approval(plan()).await;
     let (plan, all) = (&team.program.plan, Value::from(team.program.audit("").await));
     assert_eq!(as_json(plan, "audit export").await, all);
     let download =
@@ -64,7 +65,7 @@ async fn an_export_holds_the_records_by_any_way_of_asking() {
 
 #[tokio::test]
 async fn verifying_fails_on_an_unknown_head_and_on_an_altered_record() {
-    let mut team = after_one_approval().await;
+    let mut team = after_one_approval(plan().on_sled()).await;
     team.program.stop().await;
     let plan = &team.program.plan;
     let head = as_json(plan, "audit verify").await["verified_to"]["hash"].as_str().unwrap().to_owned();
