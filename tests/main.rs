@@ -35,6 +35,7 @@ macro_rules! on {
     };
 }
 
+mod accounts;
 mod acp;
 mod admin;
 mod agents;
@@ -44,6 +45,7 @@ mod audit;
 mod away;
 mod callbacks;
 mod cards;
+mod classify;
 mod console;
 mod durability;
 mod files;

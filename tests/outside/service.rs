@@ -90,7 +90,7 @@ async fn an_approval_starts_a_turn_whose_token_is_allowed_once() {
     let second = service.turn().await;
     assert_eq!(
         second.body["prompts"],
-        json!([{ "kind": "outcome", "outcome": "approved", "call": call, "question": null, "words": null, "result": null }])
+        json!([{ "kind": "outcome", "outcome": "approved", "call": call, "question": null, "words": null, "result": null, "app": null }])
     );
     assert!(!second.body.to_string().contains(card.question()));
     for route in ["v1/check", "mcp"] {

@@ -123,10 +123,10 @@ fn prompt(prompt: &Prompt) -> Value {
         Prompt::Message { text, provenance, .. } => {
             json!({ "kind": "message", "text": text, "own_words": *provenance == Provenance::Own })
         }
-        Prompt::Resolved(Resolution { outcome, call, question, words, result }) => {
+        Prompt::Resolved(Resolution { outcome, call, question, words, result, app }) => {
             json!({
                 "kind": "outcome", "outcome": outcome, "call": call, "question": question, "words": words,
-                "result": result,
+                "result": result, "app": app,
             })
         }
     }

@@ -2,6 +2,7 @@
 
 mod admin;
 mod admin_token;
+mod apps;
 mod check;
 mod config;
 mod crews;
@@ -48,6 +49,8 @@ enum Command {
     Schema,
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
+    /// List the apps and the presets, or propose how to classify an app's tools
+    Apps(apps::Options),
     /// Put a terminal agent's tool call to the gate, as that agent's hook
     Hook(hook::Options),
     /// Serve an agent's tools over standard input and output, as an MCP server
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Command::Admin(command) => admin::run(*command),
         Command::Schema => serde_json::to_string_pretty(&config::schema()).map(say).map_err(Into::into),
         Command::Completions { shell } => complete(shell),
+        Command::Apps(options) => apps::run(&options),
         Command::Hook(options) => return hook::run(&options),
         Command::Mcp(options) => mcp::run(&options),
     };

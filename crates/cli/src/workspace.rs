@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
+use countersign_core::Settings;
 use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
 use countersign_store::Tenure;
 use countersign_tools::SandboxChoice;
@@ -25,13 +26,9 @@ pub(crate) async fn start(
     tenure: Tenure,
 ) -> anyhow::Result<Gateway> {
     let &Host { address, sandbox, ref secrets, .. } = host;
-    let WorkspaceConfig { name, settings, channels, agents, folders, .. } = config;
-    let tool_limits = countersign_tools::Limits {
-        command_time: settings.timeouts.command,
-        output_bytes: settings.limits.output.as_u64(),
-        action_bytes: settings.limits.action.as_u64(),
-        file_bytes: settings.limits.attachment.as_u64(),
-    };
+    let WorkspaceConfig { name, mut settings, channels, agents, folders, .. } = config;
+    settings.public_url = format!("{}/w/{name}", host.public_url);
+    let tool_limits = tool_limits(&settings);
     let workspace_url = format!("{}/w/{name}", public_url::local(address));
     let yard =
         Arc::new(Yard { sandbox, secrets: Arc::clone(secrets), limits: settings.limits, tool_limits, workspace_url });
@@ -56,4 +53,13 @@ pub(crate) async fn start(
         }
     });
     Ok(gateway)
+}
+
+pub(crate) fn tool_limits(Settings { timeouts, limits, .. }: &Settings) -> countersign_tools::Limits {
+    countersign_tools::Limits {
+        command_time: timeouts.command,
+        output_bytes: limits.output.as_u64(),
+        action_bytes: limits.action.as_u64(),
+        file_bytes: limits.attachment.as_u64(),
+    }
 }

@@ -24,6 +24,7 @@ pub(crate) enum Command {
     Revoke,
     Tasks,
     Routines,
+    Disconnect,
     Usage,
     People,
     Role,

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use countersign_types::{
     Action, AgentName, Arrival, ChannelName, Clearance, Delivered, Delivery, DeliveryId, Described, Filing, Incoming,
-    Memory, MessageId, Parcel, Prompt, Remark, Resolution, Speaker, StoredFile, Suspicion, ToolCall, UserId,
+    Memory, MessageId, Parcel, Prompt, Remark, Resolution, Sealed, Speaker, StoredFile, Suspicion, ToolCall, UserId,
 };
 use serde_json::value::RawValue;
 
 use crate::{
-    Conversation, CreatedAgent, GrantId, OwnCall, Referral, Testimony, TurnId, conversations::Origin, sign_in,
+    Account, Connection, Conversation, CreatedAgent, GrantId, OwnCall, Referral, Testimony, TurnId, Visit,
+    conversations::Origin, sign_in,
 };
 
 /// The driver's own name for someone who waits for a reply.
@@ -112,6 +113,18 @@ pub enum Event {
     Reloaded(String),
     /// The gateway is about to stop, and the running turns have had their time.
     Stopping,
+    /// A browser brings a sign-in's key, and waits for an [`Order::Onward`].
+    Visited {
+        ticket: Ticket,
+        key: Sealed,
+        visit: Visit,
+    },
+    /// An app has replaced an account's tokens or, with `None`, takes them no more.
+    Refreshed {
+        connection: Connection,
+        old: Sealed,
+        new: Option<Sealed>,
+    },
     /// The next deadline may have come.
     Tick,
 }
@@ -172,6 +185,13 @@ pub enum Order {
     Respond(Ticket, Result<Vec<Parcel>, String>),
     /// These are now all the agents that were created from chat.
     Muster(Vec<CreatedAgent>),
+    /// What the sign-in is for and, if the browser has returned, its notes. `None` if the key opens nothing.
+    Onward(Ticket, Option<(Connection, Option<Sealed>)>),
+    /// Every connected account from now on, and the keys of the sign-ins under way, which are secrets too.
+    Accounts {
+        accounts: Vec<Account>,
+        keys: Vec<Sealed>,
+    },
     /// Tell the admin the code that makes its sender the sponsor.
     ShowPairingCode(String),
 }
@@ -188,6 +208,8 @@ impl Order {
             | Self::Abandon(_)
             | Self::Muster(_)
             | Self::Forget(_)
+            | Self::Onward(..)
+            | Self::Accounts { .. }
             | Self::Verdict(_, Verdict::Allow) => true,
             // A write's result rides the commit of whatever its turn does. Lost, it is told as unknown.
             Self::StartTurn(start) => {

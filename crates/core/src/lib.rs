@@ -4,6 +4,7 @@
 //! returns [`Order`]s. Its driver commits the changes, and only then carries out the orders.
 
 mod absences;
+mod accounts;
 pub mod admin;
 mod albums;
 mod archive;
@@ -39,6 +40,7 @@ mod usage;
 mod when;
 mod wording;
 
+pub use accounts::{Account, Connection, NotSignedIn, Visit, is_credential};
 pub use archive::filed;
 pub use conversations::{Conversation, TurnId};
 pub use event::{Caller, ConfirmedWrite, Event, Intent, Order, Permit, Receipt, Ticket, TurnEnd, TurnStart, Verdict};
@@ -58,4 +60,4 @@ pub use table::Records;
 pub use tasks::TaskState;
 pub use timezone::{Timezone, UnknownTimezone};
 pub use when::{BadMoment, moment};
-pub use wording::{menu, objection, reply_follows, signed, time_at_work, turn_over};
+pub use wording::{SignInPage, menu, objection, reply_follows, signed, time_at_work, turn_over};

@@ -20,6 +20,9 @@ pub struct Settings {
     pub timezone: Timezone,
     pub timeouts: Timeouts,
     pub limits: Limits,
+    /// Where browsers reach this workspace's routes. The process gives it, not the file.
+    #[serde(skip)]
+    pub public_url: String,
 }
 
 impl Settings {
@@ -129,6 +132,10 @@ pub struct Timeouts {
     #[serde(deserialize_with = "duration")]
     #[schemars(with = "String")]
     pub review_grant: Duration,
+    /// How long a sign-in link works, and then how long the sign-in may take.
+    #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
+    pub sign_in: Duration,
     /// How long a card or a message may fail to go out before it is dropped.
     #[serde(deserialize_with = "duration")]
     #[schemars(with = "String")]
@@ -162,6 +169,7 @@ impl Default for Timeouts {
             question: days(1),
             permission_grant: Duration::from_mins(15),
             review_grant: days(1),
+            sign_in: Duration::from_mins(15),
             delivery: days(7),
             held: days(30),
             command: Duration::from_mins(10),

@@ -15,7 +15,7 @@ use countersign_tools::Toolbox;
 use countersign_types::AgentName;
 use secrecy::SecretString;
 
-use crate::{Reviewer, gateway::Shared};
+use crate::{Reviewer, accounts, gateway::Shared};
 
 /// Makes a crew of the same kind, which works in another folder.
 pub type Recruit = Box<dyn Fn(PathBuf) -> Result<Crew, Box<dyn Error + Send + Sync>> + Send + Sync>;
@@ -81,6 +81,7 @@ impl Shared {
             let recruited = recruit(self.folders.created_agent(&creation.agent));
             let recruited =
                 recruited.inspect_err(|error| tracing::error!(agent = %name, error, "an agent cannot start")).ok()?;
+            accounts::lend(self, name, &recruited.toolbox);
             *crew = Some(Arc::new(recruited));
         }
         crew.clone()

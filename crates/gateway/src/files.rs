@@ -72,7 +72,7 @@ impl Folders {
         self.attachments().join("none")
     }
 
-    pub(crate) fn create(&self) -> io::Result<()> {
+    pub fn create(&self) -> io::Result<()> {
         [self.spool(), self.attachments(), self.homes()]
             .iter()
             .try_for_each(|folder| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))

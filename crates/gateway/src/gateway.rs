@@ -16,6 +16,7 @@ use tracing::Instrument;
 
 use crate::{
     Admin, Crew, Fault, Folders, Health, Secrets,
+    accounts::{self, Accounts},
     crews::Crews,
     drain::Workload,
     gate::Passage,
@@ -58,6 +59,7 @@ pub(crate) struct Shared {
     pub(crate) mailbox: Mailbox,
     pub(crate) monitor: Monitor,
     pub(crate) tokens: Tokens,
+    pub(crate) accounts: Accounts,
     /// Each conversation in which a question closes.
     pub(crate) closings: broadcast::Sender<Conversation>,
     pub(crate) run_slots: Semaphore,
@@ -93,8 +95,12 @@ impl Gateway {
             show_pairing_code,
             mailbox,
             tokens: Tokens::default(),
+            accounts: Accounts::new(name),
             closings: broadcast::Sender::new(CLOSINGS_KEPT),
         });
+        for (agent, crew) in &shared.crews.in_file {
+            accounts::lend(&shared, agent, &crew.toolbox);
+        }
         let writer = writer::start(Arc::clone(&shared), mail, open_store).await?;
         let stopping = CancellationToken::new();
         let gateway = Self { shared, writer, receiving: stopping.child_token(), stopping };

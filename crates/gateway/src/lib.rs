@@ -3,8 +3,10 @@
 //! One thread owns the store and the [`Workspace`](countersign_core::Workspace). Everything else is a task that
 //! sends it events, and carries out the orders that it releases once they are durable.
 
+mod accounts;
 mod admin;
 mod at_rest;
+mod connecting;
 mod crews;
 mod drain;
 pub mod export;
@@ -30,6 +32,7 @@ mod writer;
 mod writes;
 
 pub use admin::Admin;
+pub use connecting::Callback;
 pub use crews::{Crew, Recruit};
 pub use files::Folders;
 pub use gateway::{Blueprint, Gateway, OpenStore};

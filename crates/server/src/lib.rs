@@ -3,6 +3,7 @@
 mod admin;
 mod admitted;
 mod check;
+mod connecting;
 mod connections;
 mod health;
 mod mcp;
@@ -58,6 +59,7 @@ impl Server {
             .route("/w/{workspace}/mcp", any(mcp::serve))
             .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
             .route("/openapi.json", get(openapi::serve))
+            .merge(connecting::routes())
             .merge(admin::routes(Arc::clone(&self)))
             .merge(console.routes())
             .fallback(async || not_found("route"))

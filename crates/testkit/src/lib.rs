@@ -29,6 +29,7 @@ mod inbox;
 mod logs;
 mod loopback;
 pub mod model;
+pub mod oauth;
 pub mod postgres;
 pub mod program;
 mod rig;

@@ -46,6 +46,10 @@ pub enum ToolError {
     AppDown(String),
     #[error("The app {0} gave no answer. The call may or may not have taken effect, and it will not be sent again.")]
     AppSilent(String),
+    #[error("The app {0} wants a sign-in, so nothing was done. Make the call again, and the sponsor will be asked.")]
+    SignedOut(String),
+    #[error("The app {0} does not accept its token for this call, so nothing was done.")]
+    AppRefuses(String),
     #[error("The folder that the command should run in does not exist.")]
     NoSuchFolder,
     #[error("That path is off limits.")]

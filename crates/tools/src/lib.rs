@@ -19,7 +19,7 @@ mod shell;
 mod specs;
 mod toolbox;
 
-pub use apps::{AppSettings, Server, ToolClass};
+pub use apps::{AppSettings, Departure, OAuth, OAuthSettings, Server, ToolClass, Unauthorized, Vault, secrets_in};
 pub use error::ToolError;
 pub use launch::{Launch, Launched, Process, ProcessOutput};
 pub use neighbours::Neighbours;

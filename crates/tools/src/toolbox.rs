@@ -1,9 +1,10 @@
 //! One agent's tools.
 
 use std::{
+    error::Error,
     io,
     path::{self, Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use countersign_types::{Action, Clearance, Described, Effect, ShellReading, ToolCall, ToolOutput, ToolSpec, Zone};
@@ -11,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Grounds, Launch, Launched, Limits, SandboxChoice, ToolError,
+    Grounds, Launch, Launched, Limits, OAuth, SandboxChoice, ToolError, Vault,
     apps::Apps,
     arguments::{self, is_usable},
     fetch::{self, Reach},
@@ -41,6 +42,7 @@ pub(crate) struct Tools {
     pub(crate) editing: Mutex<()>,
     /// Nothing is ever put there.
     pub(crate) empty_folder: PathBuf,
+    pub(crate) vault: OnceLock<Arc<dyn Vault>>,
     reach: Reach,
     apps: Apps,
 }
@@ -70,6 +72,7 @@ impl Toolbox {
             limits,
             editing: Mutex::default(),
             reach: if grounds.fetch_private { fetch::anywhere } else { fetch::is_public },
+            vault: OnceLock::new(),
             apps: Apps::new(grounds.apps),
             empty_folder: grounds.no_attachments,
         })))
@@ -93,6 +96,20 @@ impl Toolbox {
     /// Starts the app that a tool belongs to, if any, so that it can be described and no approval is spent on it in vain.
     pub async fn prepare(&self, tool: &str) -> Result<(), ToolError> {
         self.0.apps.prepare(&self.0, tool).await
+    }
+
+    /// Says where the sponsor's accounts are. Until then, no app is connected.
+    pub fn keep_accounts_in(&self, vault: Arc<dyn Vault>) {
+        self.0.vault.get_or_init(|| vault);
+    }
+
+    pub fn oauth(&self, app: &str) -> Option<OAuth> {
+        self.0.apps.oauth(app).cloned()
+    }
+
+    /// An app's tools as it lists them itself, on a connection that is made for just that.
+    pub async fn list(&self, app: &str) -> Result<Vec<rmcp::model::Tool>, Box<dyn Error + Send + Sync>> {
+        self.0.apps.list(&self.0, app).await
     }
 
     /// Like [`Self::describe`], for a call that an outside agent will run itself, in any `cwd` and with no sandbox.

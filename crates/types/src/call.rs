@@ -41,6 +41,14 @@ impl ToolCall {
         Self::FETCH,
     ];
 
+    /// Stands between an app's name and its tool's.
+    pub const APP_SEPARATOR: &str = "__";
+
+    /// The app whose tool this is.
+    pub fn app(&self) -> Option<&str> {
+        self.tool.split_once(Self::APP_SEPARATOR).map(|(app, _)| app)
+    }
+
     pub fn shell(command: &str) -> Self {
         Self { tool: Self::SHELL.into(), args: json!({ "command": command }) }
     }
@@ -65,11 +73,22 @@ pub struct Described {
     pub delegates: bool,
     /// Present once the review that the gate ordered is over.
     pub opinion: Option<Opinion>,
+    /// Its app wants the sponsor to sign in, and until then nothing more is known of it.
+    pub unconnected: bool,
 }
 
 impl Described {
     pub fn new(action: Action, effect: Effect) -> Self {
-        Self { action, effect, touches: Vec::new(), shell: None, outbound: false, delegates: false, opinion: None }
+        Self {
+            action,
+            effect,
+            touches: Vec::new(),
+            shell: None,
+            outbound: false,
+            delegates: false,
+            opinion: None,
+            unconnected: false,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod ids;
 mod inbound;
 mod outbound;
 pub mod review;
+mod sealed;
 mod spec;
 mod suspicion;
 mod text;
@@ -25,6 +26,7 @@ pub use inbound::{Arrival, Attachment, Author, Filing, Incoming, Provenance, Quo
 pub use outbound::{
     Button, Card, Content, Delivered, Delivery, Field, MenuItem, Outgoing, Parcel, StoredFile, Tone, Verbatim,
 };
+pub use sealed::Sealed;
 pub use spec::ToolSpec;
 pub use suspicion::{Source, Suspicion};
 pub use text::{Span, Text, fenced, spelled};

@@ -47,6 +47,8 @@ pub struct Resolution {
     pub words: Option<String>,
     /// What came of the call, where the approval had the gateway make it.
     pub result: Option<WriteResult>,
+    /// The app that the sponsor was asked to connect, for an authorization.
+    pub app: Option<String>,
 }
 
 /// How a write ended that the gateway was to make on the sponsor's confirmation.
@@ -88,6 +90,12 @@ impl fmt::Display for Resolution {
             return result.fmt(f);
         }
         f.write_str(match self.outcome {
+            Outcome::Approved if self.app.is_some() => {
+                "The sponsor has connected the app, and you now have its tools. Nothing has run yet: make your call."
+            }
+            Outcome::Expired | Outcome::Dropped if self.app.is_some() => {
+                "The sponsor's sign-in was not completed, so the app is still not connected. Nothing ran."
+            }
             Outcome::Approved => {
                 "The sponsor approved it, once. Nothing has run yet: make exactly the same call again."
             }

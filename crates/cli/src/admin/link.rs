@@ -22,7 +22,7 @@ const TIMEOUT: Duration = Duration::from_mins(2);
 /// Room for a page of the largest actions.
 const RESPONSE_BYTES: u64 = 256 << 20;
 
-pub(super) struct Http {
+pub(crate) struct Http {
     origin: String,
     token: SecretString,
     client: Client,
@@ -30,7 +30,7 @@ pub(super) struct Http {
 
 impl Http {
     /// The token for a gateway on this machine goes through no proxy.
-    pub(super) fn new(origin: String, data_dir: &Path, is_local: bool) -> anyhow::Result<Self> {
+    pub(crate) fn new(origin: String, data_dir: &Path, is_local: bool) -> anyhow::Result<Self> {
         let token = admin_token::find(data_dir);
         let token = token.with_context(|| format!("set {} to the gateway's admin token", admin_token::VARIABLE))?;
         let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none());
@@ -63,7 +63,7 @@ enum Way {
     Direct(Admin),
 }
 
-pub(super) struct Link {
+pub(crate) struct Link {
     way: Way,
     workspace: String,
 }
@@ -79,7 +79,7 @@ pub(super) struct Done {
 }
 
 impl Link {
-    pub(super) fn over_http(gateway: Http, workspace: String) -> Self {
+    pub(crate) fn over_http(gateway: Http, workspace: String) -> Self {
         Self { way: Way::Http(gateway), workspace }
     }
 
@@ -87,7 +87,7 @@ impl Link {
         Self { way: Way::Direct(admin), workspace }
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(&self, route: &str, query: impl Serialize) -> anyhow::Result<T> {
+    pub(crate) async fn get<T: DeserializeOwned>(&self, route: &str, query: impl Serialize) -> anyhow::Result<T> {
         let path = format!("{}?{}", self.path(&[route])?, serde_urlencoded::to_string(query)?);
         self.call(Method::GET, &path, String::new()).await
     }

@@ -1,7 +1,7 @@
 //! The admin's commands. Each is a client of the admin's routes, whether or not a gateway is running.
 
 mod audit;
-mod link;
+pub(crate) mod link;
 mod pending;
 mod people;
 mod reload;

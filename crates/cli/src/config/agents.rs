@@ -202,7 +202,8 @@ impl AgentEntry {
             None => built_in().map(String::from).collect(),
         };
         let whole = prefixes.iter().filter(|prefix| !given.iter().any(|tool| tool.starts_with(*prefix)));
-        Ok(given.iter().cloned().chain(whole.map(|prefix| format!("{prefix}*"))).collect())
+        let whole = whole.map(|prefix| format!("{prefix}*"));
+        Ok(given.iter().cloned().chain(whole).chain(apps.iter().filter_map(AppSettings::connect_tool)).collect())
     }
 
     fn sponsor(

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_tools::{AppSettings, Server, ToolClass};
+use countersign_tools::{AppSettings, OAuthSettings, Server, ToolClass};
 use countersign_types::written::Secret;
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
@@ -20,6 +20,7 @@ use super::{
     Reading, Source, program,
     source::{Mistake, suggest},
 };
+use crate::apps::presets;
 
 /// A variable with one of these in its name is a secret even when its value is written in the file.
 const SECRET_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
@@ -36,6 +37,10 @@ pub(super) struct AppEntry {
     url: Option<Spanned<SecretString>>,
     #[schemars(with = "Option<Secret>")]
     token: Option<Spanned<SecretString>>,
+    #[schemars(with = "Option<OAuthSettings>")]
+    oauth: Option<Spanned<OAuthSettings>>,
+    #[schemars(with = "Option<String>")]
+    preset: Option<Spanned<String>>,
     #[serde(default)]
     tools: HashMap<String, ToolClass>,
     #[serde(default)]
@@ -57,16 +62,27 @@ pub(super) fn read(name: &Spanned<String>, mut keys: DeTable, reading: &mut Read
     resolve_secrets(&mut keys, reading)?;
     let entry = AppEntry::deserialize(ValueDeserializer::from(Spanned::new(name.span(), DeValue::Table(keys))))?;
     let server = match (entry.command, entry.url) {
+        (Some(_), None) if let Some(oauth) = &entry.oauth => {
+            return Err(Mistake::at(oauth, "only an app with a `url` can be signed in to", "remove `oauth`"));
+        }
         (Some(command), None) => by_command(command, entry.env, entry.token.as_ref(), reading.source)?,
-        (None, Some(url)) => by_url(url, &entry.env, entry.token)?,
+        (None, Some(url)) => by_url(url, &entry.env, entry.token, entry.oauth)?,
         (Some(_), Some(url)) => return Err(Mistake::at(&url, "this app has a `command` too", "remove one of the two")),
         (None, None) => {
             let fix = r#"add command = ["program", "argument"], or url = "https://…""#;
             return Err(Mistake::at(name, "this app has neither `command` nor `url`", fix));
         }
     };
+    let preset = entry.preset.as_ref().map(preset).transpose()?.unwrap_or_default();
     let AppEntry { tools, trust_hints, timeout, .. } = entry;
-    Ok(AppSettings { name: name.get_ref().clone(), server, tools, trust_hints, call_time: timeout })
+    Ok(AppSettings { name: name.get_ref().clone(), server, tools, preset, trust_hints, call_time: timeout })
+}
+
+fn preset(name: &Spanned<String>) -> Result<HashMap<String, ToolClass>, Mistake> {
+    let all = presets::all();
+    let unknown =
+        || Mistake::at(name, "there is no such preset", suggest(name.get_ref(), all.keys().map(String::as_str)));
+    all.get(&name.get_ref().to_ascii_lowercase()).map(presets::Preset::classes).ok_or_else(unknown)
 }
 
 /// The apps that an agent's `apps` key names.
@@ -88,6 +104,11 @@ fn resolve_secrets(keys: &mut DeTable, reading: &mut Reading) -> Result<(), Mist
     for (key, value) in keys.iter_mut() {
         match key.get_ref().as_ref() {
             "token" => secrets.push(value),
+            "oauth" => {
+                if let DeValue::Table(oauth) = value.get_mut() {
+                    secrets.extend(oauth.get_mut("client_secret"));
+                }
+            }
             "url" if value.get_ref().is_table() => secrets.push(value),
             "env" if let DeValue::Table(variables) = value.get_mut() => {
                 let is_telling = |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
@@ -118,6 +139,7 @@ fn by_url(
     url: Spanned<SecretString>,
     env: &BTreeMap<Spanned<String>, SecretString>,
     token: Option<Spanned<SecretString>>,
+    oauth: Option<Spanned<OAuthSettings>>,
 ) -> Result<Server, Mistake> {
     if let Some(name) = env.keys().next() {
         return Err(Mistake::at(name, "only an app with a `command` takes variables", "remove `env`, or use `token`"));
@@ -128,5 +150,23 @@ fn by_url(
         let fix = "write it in full, starting with `https://`, and put any credential in `token`";
         return Err(Mistake::at(&url, "this is not an address that an app can have", fix));
     }
-    Ok(Server::Url { url: url.into_inner(), token: token.map(Spanned::into_inner) })
+    if let Some(oauth) = &oauth {
+        check_oauth(oauth, token.is_some())?;
+    }
+    Ok(Server::Url {
+        url: url.into_inner(),
+        token: token.map(Spanned::into_inner),
+        oauth: oauth.map(Spanned::into_inner),
+    })
+}
+
+fn check_oauth(oauth: &Spanned<OAuthSettings>, has_token: bool) -> Result<(), Mistake> {
+    let OAuthSettings { client_id, client_secret, .. } = oauth.get_ref();
+    if has_token {
+        Err(Mistake::at(oauth, "this app has a `token` too", "remove one of the two"))
+    } else if client_id.as_ref().map_or(client_secret.is_some(), |id| id.trim().is_empty()) {
+        Err(Mistake::at(oauth, "the client has no id", "set `oauth.client_id` to the one that the app gave you"))
+    } else {
+        Ok(())
+    }
 }

@@ -28,6 +28,7 @@ use bytesize::ByteSize;
 use countersign_channel::Channel;
 use countersign_core::{Limits, Settings, Timeouts, Timezone};
 use countersign_gateway::Folders;
+use countersign_tools::AppSettings;
 use countersign_types::ChannelName;
 use etcetera::BaseStrategy;
 use indexmap::IndexMap;
@@ -181,6 +182,7 @@ pub(crate) struct WorkspaceConfig {
     pub(crate) settings: Settings,
     pub(crate) channels: HashMap<ChannelName, Arc<dyn Channel>>,
     pub(crate) agents: Vec<AgentConfig>,
+    pub(crate) apps: Vec<AppSettings>,
     pub(crate) folders: Folders,
     pub(crate) secrets: Vec<SecretString>,
 }
@@ -219,6 +221,7 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         timezone: file.timezone,
         timeouts: file.timeouts,
         limits: file.limits,
+        public_url: String::new(),
     };
     let apps =
         tables(document.get_mut(), "apps")?.into_iter().map(|(name, keys)| apps::read(&name, keys, &mut reading));
@@ -240,6 +243,7 @@ fn read(source: &Source, data_dir: &Path, keyring: &mut Keyring) -> Result<Works
         settings,
         channels,
         agents,
+        apps,
         folders,
         secrets: keyring.take_values(),
     })

@@ -57,6 +57,10 @@ pub enum Kind {
     Suspected,
     Undelivered,
     Reloaded,
+    SignInEnded,
+    Connected,
+    Refreshed,
+    Disconnected,
 }
 
 /// What happened, before it has its place in the chain. Fields that are `None` are left out.

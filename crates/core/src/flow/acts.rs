@@ -72,6 +72,7 @@ impl Workspace {
         }
         if let Some(before) = before.filter(|before| before.person.id != person.id) {
             self.depose(step, before, &agents);
+            self.review_accounts(step);
         }
         self.post.send(step, Letter::new(reports, wording::made_sponsor(&agents)));
         Ok(wording::sponsor_set(&person, &agents))

@@ -63,7 +63,7 @@ impl Workspace {
             {
                 wording::deputies_approve_or_deny(&question.id)
             }
-            Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && question.subject.is_confirmation() => {
+            Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && !question.offers_always() => {
                 wording::no_always(question)
             }
             Some(question) => {
@@ -139,7 +139,12 @@ impl Workspace {
 
         let proposal = question.subject.proposal();
         let mut rules = Vec::new();
+        let app = question.subject.app_to_connect().map(String::from);
+        let signs_in = app.is_some() && outcome == Outcome::Approved && answer.is_some();
         match (outcome, proposal, answer) {
+            (_, Some(proposal), Some(answer)) if signs_in => {
+                self.offer_sign_in(step, &question, &proposal.call, answer);
+            }
             (Outcome::Approved, Some(proposal), Some(answer)) => self.grant(step, &question, proposal, answer),
             (Outcome::AlwaysAllowed, Some(proposal), Some(answer)) => {
                 rules = self.always(step, origin, proposal, answer);
@@ -156,13 +161,13 @@ impl Workspace {
         }
         self.tasks.stir(&origin.conversation);
         let awaits_result = outcome == Outcome::Approved && proposal.is_some_and(Proposal::is_run_by_gateway);
-        if outcome != Outcome::Cancelled && !awaits_result {
+        if outcome != Outcome::Cancelled && !awaits_result && !signs_in {
             let (call, asked) = match &question.subject {
                 Subject::Action(proposal) => (Some(proposal.call.clone()), None),
                 Subject::Decision { question, .. } => (None, Some(question.clone())),
             };
             let resolution =
-                Resolution { outcome, call, question: asked, words: words.map(String::from), result: None };
+                Resolution { outcome, call, question: asked, words: words.map(String::from), result: None, app };
             self.conversations.enqueue_outcome(step, origin.clone(), question.subject.digest(), resolution);
             self.advance(step, &origin.conversation);
         }

@@ -2,7 +2,11 @@
 
 use countersign_types::{Described, Digest, Field, ToolCall, unicode::one_line};
 
-use super::{Workspace, calls::Calling, turns::to_asker};
+use super::{
+    Workspace,
+    calls::{Calling, question_digest},
+    turns::to_asker,
+};
 use crate::{
     Caller, Intent, Role, Verdict,
     conversations::Scope,
@@ -70,10 +74,10 @@ impl Workspace {
         let (runs_outside, reason) = (matches!(intent, Intent::Check { .. }), self.reason_in(intent));
         let reasons = reason.iter().chain(doubt.as_ref().and_then(|doubt| doubt.reason.as_ref()));
         Proposal {
+            digest: question_digest(&calling.origin, &call, &described),
             private: self.is_private(calling, &described, reasons) || self.shows_saved_routine(&call),
             facts: if runs_outside { Vec::new() } else { self.facts_about(step, calling, &call) },
             sandbox: described.shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into()),
-            digest: described.action.digest(),
             action: described.action,
             ground,
             doubt,

@@ -10,13 +10,13 @@ use serde_json::json;
 
 use super::{Workspace, answers::record_unspent, reviews::Reviewed};
 use crate::{
-    Caller, Conversation, GrantId, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
+    Caller, Connection, Conversation, GrantId, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
     audit::{Entry, Kind},
     command::begins_with_stop_word,
     conversations::{Input, Origin, RequestId, Turn, token_chat},
     gate::{self, Check, Facts, Leave, Refusal, Ruling, Write},
     people::Person,
-    questions::Ground,
+    questions::{Ground, QuestionId},
     review::links,
     step::Step,
     wording::{self, Obstacle},
@@ -125,7 +125,7 @@ impl Workspace {
         let settings = Arc::clone(&self.settings);
         let conversation = &calling.origin.conversation;
         let Some(agent) = settings.agent(&conversation.agent) else { return Obstacle::TurnOver.into() };
-        let digest = described.action.digest();
+        let digest = question_digest(&calling.origin, &call, &described);
         let runs_outside = matches!(intent, Intent::Check { .. });
         let collected = self.conversations.collect(step.records, conversation, digest);
         if let Some(verdict) =
@@ -149,7 +149,7 @@ impl Workspace {
             suspect: self.suspects.has(conversation),
             rule: self.rules.covering(agent, &calling.speaker, &described, digest),
             grant,
-            waiting: self.questions.about(conversation, digest).map(|question| &question.id),
+            waiting: self.awaited(conversation, digest),
             refused: outcome.is_some() || self.noes.holds(conversation, digest),
             dictated: calling.turn.as_ref().is_some_and(|turn| self.was_dictated(turn, &call, &described.action)),
             follows_link: call.tool == ToolCall::FETCH && links::include(step.records, conversation, digest),
@@ -205,7 +205,7 @@ impl Workspace {
             (Ruling::AlreadyAsked(question), _) => {
                 Entry { decision: Some("wait"), question: Some(&question), ..entry }.record(step);
                 self.tell_to_wait(step, calling, digest, None);
-                Verdict::Wait(wording::awaiting(action, None))
+                Verdict::Wait(wording::awaiting(&described, None))
             }
             (Ruling::Ask(ground), _) => {
                 let sponsor = match self.room_to_ask(step, calling) {
@@ -216,12 +216,19 @@ impl Workspace {
                 };
                 Entry { decision: Some("wait"), ..entry }.record(step);
                 let unspent = self.grants.held_by(conversation).filter(|grant| grant.write.is_none());
-                let verdict = Verdict::Wait(wording::awaiting(action, unspent.last().map(|grant| &grant.action)));
+                let verdict = Verdict::Wait(wording::awaiting(&described, unspent.last().map(|grant| &grant.action)));
                 let proposal = self.propose(step, calling, intent, (ground, reviewed.doubt()), call, described);
                 self.ask(step, calling, &sponsor, proposal.into());
                 verdict
             }
         }
+    }
+
+    /// The question about this very thing that waits, or whose sign-in does.
+    fn awaited(&self, conversation: &Conversation, digest: Digest) -> Option<&QuestionId> {
+        let asked = self.questions.about(conversation, digest).map(|question| &question.id);
+        let mut sign_ins = self.accounts.sign_ins_of(conversation);
+        asked.or_else(|| sign_ins.find(|sign_in| sign_in.connection().digest() == digest).map(|found| &found.question))
     }
 
     /// One `run` covers one run, unless a later "wait" has withdrawn it.
@@ -302,6 +309,10 @@ fn token_origin(step: &mut Step, agent: &AgentName, sponsor: &Person) -> Origin 
         message: None,
         routine: None,
     }
+}
+
+pub(super) fn question_digest(origin: &Origin, call: &ToolCall, described: &Described) -> Digest {
+    if described.unconnected { Connection::wanted_by(origin, call).digest() } else { described.action.digest() }
 }
 
 fn refuse(step: &mut Step, entry: Entry, reason: String) -> Verdict {

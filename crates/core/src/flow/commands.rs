@@ -43,6 +43,7 @@ impl Workspace {
             Command::Revoke => Some(self.revoke(step, heard, arguments)),
             Command::Tasks => self.obey_tasks(step, heard, arguments),
             Command::Routines => self.obey_routines(step, heard, arguments),
+            Command::Disconnect => Some(self.disconnect(step, heard, arguments)),
             Command::Usage => self.list_usage(step, heard),
             Command::People => self.list_people(step, heard),
             Command::Away => Some(self.away(step, heard, arguments)),

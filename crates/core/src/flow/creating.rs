@@ -142,6 +142,7 @@ impl Workspace {
         let timeouts = &self.settings.timeouts;
         self.roster.remove(step, &name, timeouts.history.max(timeouts.held).max(SHORTEST_REST));
         self.muster(step);
+        self.review_accounts(step);
         Ok(wording::agent_is_removed(&name))
     }
 

@@ -1,5 +1,6 @@
 //! How each event moves through the modules that own the state. Each file here is one kind of journey.
 
+mod accounts;
 mod acts;
 mod addressing;
 mod answers;
@@ -33,7 +34,7 @@ mod writes;
 
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
-use countersign_types::{AgentName, Digest};
+use countersign_types::{AgentName, Digest, Outcome};
 use jiff::Timestamp;
 use rand::{SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
@@ -46,6 +47,7 @@ pub use self::{
 use crate::{
     Event, Order, Records, Settings,
     absences::Absences,
+    accounts::Accounts,
     albums::Albums,
     archive,
     audit::{self, Entry, Kind},
@@ -91,6 +93,7 @@ pub struct Workspace {
     people: People,
     codes: Codes,
     door: Door,
+    accounts: Accounts,
     ignored: Ignored,
     absences: Absences,
     pauses: Pauses,
@@ -131,6 +134,7 @@ impl Workspace {
             codes: Codes::default(),
             door: Door::default(),
             roster,
+            accounts: Accounts::load(step.records),
             ignored: Ignored::default(),
             absences: Absences::load(step.records),
             pauses: Pauses::load(step.records),
@@ -171,6 +175,7 @@ impl Workspace {
         workspace.record_configuration(&mut step);
         step.orders.push(workspace.roster.muster());
         workspace.offer_pairing(&mut step);
+        workspace.review_accounts(&mut step);
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
         workspace.recall_from_deputies(&mut step);
@@ -223,6 +228,8 @@ impl Workspace {
             Event::Withheld { id } => self.withheld(step, id),
             Event::Reloaded(result) => Entry { detail: Some(&result), ..Entry::new(Kind::Reloaded) }.record(step),
             Event::Stopping => self.cut_turns_off(step),
+            Event::Visited { ticket, key, visit } => self.visited(step, ticket, &key, visit),
+            Event::Refreshed { connection, old, new } => self.refreshed(step, &connection, &old, new),
             Event::Tick => {
                 self.run_due_routines(step);
                 self.prune_if_due(step);
@@ -237,6 +244,7 @@ impl Workspace {
             self.grants.next_deadline(),
             self.rules.next_deadline(),
             self.absences.next_deadline(),
+            self.accounts.sign_ins.next_deadline(),
             self.albums.next_deadline(),
             self.passes.next_deadline(),
             self.sessions.next_deadline(),
@@ -269,6 +277,9 @@ impl Workspace {
         }
         while let Some(absence) = self.absences.take_due(step) {
             self.absence_ended(step, &absence, None);
+        }
+        while let Some(sign_in) = self.accounts.sign_ins.take_due(step.records, step.now) {
+            self.end_sign_in(step, sign_in, Outcome::Expired);
         }
         while let Some(envelope) = self.post.take_overdue(step) {
             self.undelivered(step, &envelope, "it could not be sent in time");

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Conversation, Order, TaskState,
+    accounts::Tag,
     conversations::{Origin, Scope},
     gate::Grant,
     history,
@@ -72,7 +73,14 @@ impl Workspace {
         let halted = self.halt(step, scope, &wanted);
         let questions = self.questions.take_in(step.records, scope.clone(), |origin| wanted(&origin.conversation));
         let grants = self.grants.take_in(step.records, scope, |grant| wanted(&grant.origin.conversation));
-        let anything = !(halted.is_empty() && questions.is_empty() && grants.is_empty());
+        let sign_ins = self
+            .accounts
+            .sign_ins
+            .take_tagged(step.records, &Tag::In(scope.clone()), |sign_in| wanted(&sign_in.origin.conversation));
+        let anything = !(halted.is_empty() && questions.is_empty() && grants.is_empty() && sign_ins.is_empty());
+        for sign_in in sign_ins {
+            self.end_sign_in(step, sign_in, Outcome::Cancelled);
+        }
         for question in questions {
             self.close(step, question, Outcome::Cancelled, None, None);
         }

@@ -128,7 +128,8 @@ impl Workspace {
         } else if self.conversations.queued(conversation) > 0 {
             Some(TaskState::Queued)
         } else {
-            let asks = self.questions.count_in(Scope::Conversation(conversation.clone())) > 0;
+            let asks = self.questions.count_in(Scope::Conversation(conversation.clone())) > 0
+                || self.accounts.sign_ins_of(conversation).next().is_some();
             (asks || self.writes_under_way(conversation).next().is_some()).then_some(TaskState::WaitingForApproval)
         }
     }

@@ -115,7 +115,7 @@ impl Workspace {
         result: WriteResult,
     ) {
         let (outcome, call, result) = (Outcome::Approved, Some(call.clone()), Some(result));
-        let resolution = Resolution { outcome, call, question: None, words: None, result };
+        let resolution = Resolution { outcome, call, question: None, words: None, result, app: None };
         self.conversations.enqueue_outcome(step, origin.clone(), digest, resolution);
         self.advance(step, &origin.conversation);
         step.orders.push(Order::Closed(origin.conversation.clone()));

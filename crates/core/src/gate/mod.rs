@@ -85,6 +85,7 @@ pub(crate) enum Leave {
 pub(crate) enum Refusal {
     NoSuchTool,
     Guard(Forbidden),
+    NotConnected,
     StillNo,
 }
 
@@ -96,6 +97,14 @@ pub(crate) fn decide(facts: &Facts) -> Ruling {
     }
     if let Some(forbidden) = guard::check(facts) {
         return Ruling::Refuse(Refusal::Guard(forbidden));
+    }
+    if facts.described.unconnected {
+        return match facts.waiting {
+            _ if !facts.clearance.sponsor => Ruling::Refuse(Refusal::NotConnected),
+            Some(question) => Ruling::AlreadyAsked(question.clone()),
+            None if facts.refused => Ruling::Refuse(Refusal::StillNo),
+            None => Ruling::Ask(Ground::Authorization),
+        };
     }
     let rule = facts.rule.filter(|_| effect != Effect::Visible);
     if let Some(leave) = rule.map(Leave::Rule).or(facts.grant.map(Leave::Grant)) {
@@ -139,6 +148,7 @@ impl Ruling {
         match self {
             Self::Refuse(Refusal::NoSuchTool) => "access",
             Self::Refuse(Refusal::Guard(_)) => "guard",
+            Self::Refuse(Refusal::NotConnected) | Self::Ask(Ground::Authorization) => "connection",
             Self::Allow(Leave::Rule(_)) => "rule",
             Self::Allow(Leave::Grant(_)) => "grant",
             Self::AlreadyAsked(_) | Self::Refuse(Refusal::StillNo) => "already_asked",

@@ -50,7 +50,8 @@ pub(crate) struct Question {
 impl Question {
     /// Whether its card offers `always`.
     pub(crate) fn offers_always(&self) -> bool {
-        self.subject.proposal().is_some() && !self.subject.is_confirmation() && self.deputy.is_none()
+        let can_stand = |proposal: &Proposal| matches!(proposal.ground, Ground::Permission | Ground::Review);
+        self.subject.proposal().is_some_and(can_stand) && self.deputy.is_none()
     }
 }
 
@@ -76,6 +77,8 @@ pub(crate) enum Ground {
     Review,
     /// Others will see it, so no rule can ever cover it.
     Confirmation,
+    /// Its app is not connected. Approving allows nothing, and begins a sign-in.
+    Authorization,
 }
 
 impl Ground {
@@ -124,16 +127,17 @@ impl Subject {
         }
     }
 
-    pub(crate) fn is_confirmation(&self) -> bool {
-        self.proposal().is_some_and(|proposal| proposal.ground == Ground::Confirmation)
-    }
-
     /// Whether it may be shown where its request began. Otherwise it is for the reports chat alone.
     pub(crate) fn follows_its_request(&self) -> bool {
         match self {
             Self::Action(proposal) => proposal.ground != Ground::Permission,
             Self::Decision { .. } => false,
         }
+    }
+
+    /// The app that an authorization is for.
+    pub(crate) fn app_to_connect(&self) -> Option<&str> {
+        self.proposal().filter(|proposal| proposal.ground == Ground::Authorization)?.call.app()
     }
 
     /// Equal for two questions that ask the same thing.

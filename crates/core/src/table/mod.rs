@@ -71,6 +71,8 @@ pub(crate) enum Name {
     Writes = 70,
     Trail = 80,
     SeenLinks = 81,
+    Accounts = 90,
+    SignIns = 91,
     Spoken = 110,
     Absences = 111,
     Pauses = 112,

@@ -30,6 +30,9 @@ pub(crate) fn open_card(
     let id = &question.id;
     let answer = |label: &str, words: &str, tone| button(label, format!("{id} {words}"), tone);
     let buttons = match &question.subject {
+        subject if subject.app_to_connect().is_some() => {
+            vec![answer("Connect", "approve", Tone::Primary), answer("Deny", "no", Tone::Danger)]
+        }
         Subject::Action(_) if !question.offers_always() => {
             vec![answer("Approve", "approve", Tone::Primary), answer("Deny", "no", Tone::Danger)]
         }
@@ -65,6 +68,7 @@ pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, foote
             let (title, why) = match proposal.ground {
                 Ground::Permission => ("needs your permission", "Their role does not cover this."),
                 Ground::Review => ("needs your review", "What this does depends on its content."),
+                Ground::Authorization => ("needs your authorization", "This app is not connected to an account."),
                 Ground::Confirmation => ("needs your confirmation", "Others may see what this does."),
             };
             let why = proposal
@@ -82,10 +86,17 @@ pub(crate) fn card(question: &Question, reach: Reach, timeouts: &Timeouts, foote
             fields.push(field("Why", why));
             if question.offers_always() {
                 fields.extend([field("Approve once", once), field("Always allow", always_covers(proposal))]);
+            } else if proposal.ground == Ground::Authorization {
+                fields
+                    .push(field("Connect", notice("sends you a sign-in link in a direct chat. It approves no call.")));
             } else {
                 fields.push(field("Approve", once));
             }
-            (format!("{agent} {title}"), actions::body(proposal))
+            // An authorization approves no call, so it shows none.
+            let app = question.subject.app_to_connect().map(|app| field("App", Text::default().code(app)));
+            let body =
+                app.map_or_else(|| actions::body(proposal), |app| Body { fields: vec![app], blocks: Vec::new() });
+            (format!("{agent} {title}"), body)
         }
         Subject::Decision { question, .. } => {
             fields.push(field("Your answer", notice("is passed on as written, and allows nothing.")));
@@ -145,7 +156,11 @@ pub(crate) fn how_to_answer(question @ Question { id, subject, .. }: &Question) 
 }
 
 pub(crate) fn no_always(question: &Question) -> Text {
-    notice("What others may see is confirmed each time, so nothing has changed. ").then(how_to_answer(question))
+    let why = match question.subject.app_to_connect() {
+        Some(_) => "An app is connected once, and that makes no rule",
+        None => "What others may see is confirmed each time",
+    };
+    notice(format!("{why}, so nothing has changed. ")).then(how_to_answer(question))
 }
 
 fn outcome_name(outcome: Outcome) -> &'static str {
@@ -161,11 +176,14 @@ fn outcome_name(outcome: Outcome) -> &'static str {
 }
 
 /// How a question ended. It says nothing of the action, so it is fit for any chat.
-pub(crate) fn ending(Closed { question, outcome, .. }: &Closed, reach: Reach) -> Text {
+pub(crate) fn ending(Closed { question, outcome, answered_in }: &Closed, reach: Reach) -> Text {
     let about_action = question.subject.proposal().is_some();
     let consequence = if about_action && !outcome.allows() { " Nothing will run." } else { "" };
     let news = match reach {
         _ if *outcome == Outcome::Cancelled => "",
+        _ if outcome.allows() && answered_in.is_some() && question.subject.app_to_connect().is_some() => {
+            " The sign-in link goes to the sponsor's direct chat."
+        }
         _ if is_token(&question.origin.conversation.chat) => " The program that asked learns of it at its next call.",
         Reach::AtOnce => " The outcome goes to the asker at once.",
         Reach::Held => " The outcome is held until the asker next writes.",

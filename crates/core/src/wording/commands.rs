@@ -28,6 +28,7 @@ pub(crate) fn status<'a>(working: Option<usize>, waiting: impl Iterator<Item = (
         working.map(|queued| notice(format!("I am working for you here, with {} queued.", counted(queued, "message"))));
     let waiting = waiting.map(|(subject, age)| {
         let about = match subject {
+            _ if let Some(app) = subject.app_to_connect() => app.into(),
             Subject::Action(proposal) => one_line(&proposal.action.quote(), EXCERPT_CHARS),
             Subject::Decision { question, .. } => one_line(question, EXCERPT_CHARS),
         };

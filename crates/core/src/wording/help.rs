@@ -27,6 +27,7 @@ fn manual(command: Command) -> (&'static str, &'static str) {
         Command::Revoke => ("RULE", "removes a rule"),
         Command::Tasks => ("[cancel ID]", "lists background work, or cancels some"),
         Command::Routines => ("[add WHEN, WHAT]", "lists, adds, pauses, runs and removes scheduled work"),
+        Command::Disconnect => ("APP", "forgets your account in an app"),
         Command::Usage => ("", "shows the model tokens used"),
         Command::People => ("", "lists who is admitted"),
         Command::Away => {

@@ -1,5 +1,6 @@
 //! Every word that the gateway says, to people and to agents.
 
+mod accounts;
 mod actions;
 mod admin;
 mod agents;
@@ -21,16 +22,17 @@ mod when;
 
 use countersign_types::{Button, Identity, Text, Tone};
 
-pub(crate) use self::{
-    actions::recipient, admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*, injection::*, pause::*,
-    progress::*, review::*, routines::*, tasks::*, usage::*, verdicts::*, when::*,
-};
 pub use self::{
+    accounts::SignInPage,
     agents::signed,
     help::menu,
     progress::{reply_follows, time_at_work},
     review::objection,
     verdicts::turn_over,
+};
+pub(crate) use self::{
+    accounts::*, actions::recipient, admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*,
+    injection::*, pause::*, progress::*, review::*, routines::*, tasks::*, usage::*, verdicts::*, when::*,
 };
 
 /// How a message gets to a chat.

@@ -1,7 +1,7 @@
 //! What an agent is told about a call, which it may repeat to its speaker. Nothing here holds a question's id.
 
 use bytesize::ByteSize;
-use countersign_types::{Action, WriteResult, Zone, fenced};
+use countersign_types::{Action, Described, WriteResult, Zone, fenced};
 
 use super::counted;
 use crate::gate::{Forbidden, Refusal};
@@ -72,6 +72,9 @@ pub(crate) fn refused(refusal: &Refusal) -> String {
         Refusal::Guard(forbidden) => {
             format!("That cannot be done, and no approval can change it: {}", because(forbidden))
         }
+        Refusal::NotConnected => {
+            "That app is not connected, and only the sponsor can connect it, by asking for it themselves.".into()
+        }
         Refusal::StillNo => "The sponsor did not approve that, and will not be asked again for now.".into(),
     }
 }
@@ -97,8 +100,12 @@ fn because(forbidden: &Forbidden) -> String {
 }
 
 /// `approved` is another action, for which this conversation holds an unspent grant.
-pub(crate) fn awaiting(action: &Action, approved: Option<&Action>) -> String {
-    let quote = action.quote();
+pub(crate) fn awaiting(described: &Described, approved: Option<&Action>) -> String {
+    if described.unconnected {
+        return "Nothing has run. The sponsor has been asked to connect that app, and you will be told the outcome."
+            .into();
+    }
+    let quote = described.action.quote();
     let difference = match approved.map(Action::quote) {
         None => String::new(),
         Some(other) if other == quote => {

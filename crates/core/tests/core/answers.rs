@@ -73,6 +73,11 @@ fn the_worked_examples_hold_for_a_confirmation() {
 }
 
 #[test]
+fn the_worked_examples_hold_for_an_authorization() {
+    check("authorization", &unconnected("search"), |team| team.ask_for(from(ADA, "please"), &unconnected("search")));
+}
+
+#[test]
 fn a_direction_mark_after_the_hash_makes_no_difference() {
     let mut team = Team::new();
     let id = team.ask(SAM, "df -h").word_after("#");

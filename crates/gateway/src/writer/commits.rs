@@ -225,7 +225,11 @@ impl<'a> CommitLoop<'a> {
             Order::Muster(agents) => self.shared.crews.muster(agents),
             Order::Forget(conversation) => self.shared.folders.forget(&conversation),
             Order::ShowPairingCode(code) => (self.shared.show_pairing_code)(&code),
-            Order::Verdict(ticket, _) | Order::Done(ticket, _) | Order::Respond(ticket, _) => {
+            Order::Accounts { accounts, keys } => self.shared.accounts.set(accounts, keys, &self.shared.secrets),
+            Order::Onward(ticket, _)
+            | Order::Verdict(ticket, _)
+            | Order::Done(ticket, _)
+            | Order::Respond(ticket, _) => {
                 self.askers.reply(ticket, order);
             }
         }

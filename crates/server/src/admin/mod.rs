@@ -1,5 +1,6 @@
 //! The admin's routes. None of them answers a question.
 
+mod apps;
 mod audit;
 mod background;
 mod input;
@@ -40,6 +41,7 @@ use crate::Server;
     background::cancel_task,
     background::routines,
     background::pause_routine,
+    apps::connected,
     audit::list,
     audit::export,
     audit::verify,
@@ -71,7 +73,9 @@ fn handlers<S: Clone + Send + Sync + 'static>() -> Router<S> {
 }
 
 pub(crate) fn routes(server: Arc<Server>) -> Router<Arc<Server>> {
-    handlers().route_layer(middleware::from_fn_with_state(server, admit))
+    handlers()
+        .route("/w/{workspace}/v1/connected-apps", get(apps::connected))
+        .route_layer(middleware::from_fn_with_state(server, admit))
 }
 
 async fn admit(

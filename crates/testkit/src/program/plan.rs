@@ -113,6 +113,11 @@ impl Plan {
         self.toml.contains(key)
     }
 
+    /// Changes what [`Plan::toml`] added, for the next start.
+    pub fn replace(&mut self, old: &str, new: &str) {
+        self.toml = self.toml.replace(old, new);
+    }
+
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.variables.insert(name.into(), value.into());
         self
@@ -174,7 +179,7 @@ impl Plan {
     pub(super) fn command(&self, subcommand: &str) -> Command {
         let mut words = self.wrapper.iter().map(OsString::as_os_str).chain([self.binary.as_os_str()]);
         let mut command = Command::new(words.next().unwrap());
-        command.args(words).arg(subcommand).args(&self.flags);
+        command.args(words).args(subcommand.split(' ')).args(&self.flags);
         command.current_dir(self.folder.path()).env_clear().envs(&self.variables);
         command
     }

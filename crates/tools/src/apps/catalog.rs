@@ -37,6 +37,8 @@ pub(super) fn catalog(app: &AppSettings, listed: &[Tool]) -> Catalog {
         tracing::warn!(app = app.name, tool = name, "the configuration classifies a tool that the app does not have");
     }
     let usable = listed.iter().map(|tool| AppTool::new(app, tool));
+    // Every agent with the app is given that name, whatever else it is denied.
+    let usable = usable.filter(|tool| app.connect_tool().as_ref() != Some(&tool.spec.name));
     let usable = usable.filter(|tool| tool.spec.schema.to_string().len() <= SCHEMA_BYTES).take(MOST_TOOLS);
     let catalog: Catalog = usable.map(|tool| (tool.spec.name.clone(), tool)).collect();
     if catalog.len() < listed.len() {
@@ -47,7 +49,7 @@ pub(super) fn catalog(app: &AppSettings, listed: &[Tool]) -> Catalog {
 
 impl AppTool {
     fn new(app: &AppSettings, tool: &Tool) -> Self {
-        let class = app.tools.get(&*tool.name).cloned().unwrap_or_default();
+        let class = app.class(&tool.name);
         let is_hinted = tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
         let description = tool.description.as_deref().unwrap_or(&tool.name).chars().take(DESCRIPTION_CHARS).collect();
         Self {
@@ -55,7 +57,7 @@ impl AppTool {
             own_name: tool.name.to_string(),
             effect: class.effect.unwrap_or(if app.trust_hints && is_hinted { Effect::Read } else { Effect::Visible }),
             approve_on: class.approve_on,
-            outbound: class.outbound,
+            outbound: class.outbound.unwrap_or_default(),
             is_local: matches!(app.server, Server::Command { .. }),
         }
     }

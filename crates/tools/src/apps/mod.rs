@@ -1,7 +1,10 @@
 //! Apps: MCP servers, whose tools pass the gate like any other.
 
+mod account;
 mod app;
 mod catalog;
+mod connect;
+mod oauth;
 mod output;
 mod session;
 mod settings;
@@ -10,12 +13,20 @@ use std::sync::Arc;
 
 use countersign_types::{Action, Clearance, Described, ToolCall, ToolOutput, ToolSpec};
 use futures_util::future::join_all;
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, CallToolResult, Tool};
 use serde_json::Value;
 use tokio::{sync::oneshot, task::spawn_blocking};
 
-use self::app::App;
-pub use self::settings::{AppSettings, Server, ToolClass};
+pub use self::{
+    account::Vault,
+    oauth::{Departure, OAuth, secrets_in},
+    session::Unauthorized,
+    settings::{AppSettings, OAuthSettings, Server, ToolClass},
+};
+use self::{
+    app::App,
+    session::{Failure, Session},
+};
 use crate::{
     ToolError, arguments,
     layout::View,
@@ -37,18 +48,39 @@ impl Apps {
         self.all.iter().find(|app| tool.starts_with(&app.settings.prefix())).ok_or(ToolError::UnknownTool)
     }
 
+    fn named(&self, name: &str) -> Option<&Arc<App>> {
+        self.all.iter().find(|app| app.settings.name == name)
+    }
+
+    pub(crate) fn oauth(&self, name: &str) -> Option<&OAuth> {
+        self.named(name)?.oauth()
+    }
+
+    pub(crate) async fn list(&self, tools: &Arc<Tools>, name: &str) -> Result<Vec<Tool>, Failure> {
+        let app = self.named(name).ok_or("there is no such app")?;
+        app.connect_in_time(Arc::clone(tools)).await.map(|(_, listed)| listed)
+    }
+
     pub(crate) async fn specs(&self, tools: &Arc<Tools>) -> Vec<ToolSpec> {
         let catalogs = join_all(self.all.iter().map(|app| app.catalog_soon(tools))).await;
-        catalogs.iter().flatten().flat_map(|catalog| catalog.values()).map(|tool| tool.spec.clone()).collect()
+        let real = catalogs.iter().flatten().flat_map(|catalog| catalog.values()).map(|tool| tool.spec.clone());
+        let unconnected = self.all.iter().filter(|app| app.wants_sign_in());
+        real.chain(unconnected.filter_map(|app| connect::spec(&app.settings))).collect()
     }
 
     pub(crate) async fn prepare(&self, tools: &Arc<Tools>, tool: &str) -> Result<(), ToolError> {
         let Ok(app) = self.owner(tool) else { return Ok(()) };
-        app.session(tools).await.map(drop).ok_or_else(|| down(app))
+        (app.session(tools).await.is_some() || app.wants_sign_in()).then_some(()).ok_or_else(|| down(app))
     }
 
     pub(crate) fn describe(&self, view: View<'_>, call: &ToolCall) -> Result<Described, ToolError> {
         let app = self.owner(&call.tool)?;
+        if app.wants_sign_in() {
+            return Ok(connect::unconnected(call));
+        }
+        if app.settings.connect_tool().as_ref() == Some(&call.tool) {
+            return Ok(connect::needless(call));
+        }
         app.catalog().ok_or_else(|| down(app))?.get(&call.tool).ok_or(ToolError::UnknownTool)?.describe(view, call)
     }
 
@@ -64,19 +96,16 @@ impl Apps {
         };
         let app = self.owner(tool)?;
         let (session, catalog) = app.session(tools).await.zip(app.catalog()).ok_or_else(|| down(app))?;
+        if app.settings.connect_tool().as_ref() == Some(tool) {
+            return Ok(connect::tools_now(&catalog));
+        }
         let tool = catalog.get(tool).ok_or(ToolError::UnknownTool)?;
         let args = match action {
             Action::Other { arguments, .. } => catalog::object(&arguments::parse(arguments))?,
             Action::Paths { paths, .. } => tool.with_paths(args, paths)?,
             _ => return Err(ToolError::UnknownTool),
         };
-        let call = async {
-            let call = CallToolRequestParams::new(tool.own_name.clone()).with_arguments(args);
-            session.call(call, app.settings.call_time).await.map_err(|error| {
-                tracing::warn!(app = app.settings.name, error = error.to_string(), "a call got no answer");
-                ToolError::AppSilent(app.settings.name.clone())
-            })
-        };
+        let call = send(app, tools, session, CallToolRequestParams::new(tool.own_name.clone()).with_arguments(args));
         let result = match app.settings.server {
             Server::Command { .. } if !clearance.sponsor => Self::keeping_instructions(tools, call).await,
             _ => call.await,
@@ -108,6 +137,29 @@ impl Apps {
     }
 }
 
+/// A call is sent again only if the app turned it away unread, and then with a fresh token.
+async fn send(
+    app: &Arc<App>,
+    tools: &Arc<Tools>,
+    mut session: Arc<Session>,
+    call: CallToolRequestParams,
+) -> Result<CallToolResult, ToolError> {
+    let AppSettings { name, call_time, .. } = &app.settings;
+    for _ in 0..2 {
+        match session.call(call.clone(), *call_time).await {
+            Ok(result) => return Ok(result),
+            Err(error) if error.is::<Unauthorized>() => app.note_turned_away(&session),
+            Err(error) => {
+                tracing::warn!(app = name, error = error.to_string(), "a call got no answer");
+                return Err(ToolError::AppSilent(name.clone()));
+            }
+        }
+        session = app.session(tools).await.ok_or_else(|| down(app))?;
+    }
+    Err(ToolError::AppRefuses(name.clone()))
+}
+
 fn down(app: &App) -> ToolError {
-    ToolError::AppDown(app.settings.name.clone())
+    let name = app.settings.name.clone();
+    if app.wants_sign_in() { ToolError::SignedOut(name) } else { ToolError::AppDown(name) }
 }

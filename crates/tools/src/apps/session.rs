@@ -32,6 +32,11 @@ use crate::{
 
 pub(super) type Failure = Box<dyn Error + Send + Sync>;
 
+/// The app wants a token, or another one. It has done nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("the app wants a sign-in, or does not accept its token")]
+pub struct Unauthorized;
+
 /// An app serves every speaker, so it gets the least that any of them has.
 pub(super) const CLEARANCE: Clearance = Clearance { sponsor: false, notes: false, read_only: false };
 const MESSAGE_BYTES: usize = 16 << 20;
@@ -52,10 +57,14 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) async fn open(tools: Arc<Tools>, app: &AppSettings) -> Result<Self, Failure> {
+    pub(super) async fn open(
+        tools: Arc<Tools>,
+        app: &AppSettings,
+        bearer: Option<&SecretString>,
+    ) -> Result<Self, Failure> {
         let written = Arc::new(AtomicUsize::new(0));
         let (service, process) = match &app.server {
-            Server::Url { url, token } => (greet(remote(url, token.as_ref())?).await?, None),
+            Server::Url { url, token, .. } => (greet(remote(url, token.as_ref().or(bearer))?).await?, None),
             Server::Command { argv, env } => {
                 let program = Launch {
                     name: app.name.clone(),
@@ -74,8 +83,11 @@ impl Session {
         Ok(Self { service, process, written, opened: Instant::now() })
     }
 
-    pub(super) async fn tools(&self) -> Result<Vec<Tool>, ServiceError> {
-        Ok(self.service.list_all_tools_with_max_pages(MOST_PAGES).await?.items)
+    pub(super) async fn tools(&self) -> Result<Vec<Tool>, Failure> {
+        match self.service.list_all_tools_with_max_pages(MOST_PAGES).await {
+            Err(error) if error.is_authorization_required() => Err(Unauthorized.into()),
+            listed => Ok(listed?.items),
+        }
     }
 
     pub(super) fn is_usable(&self) -> bool {
@@ -95,6 +107,7 @@ impl Session {
             Ok(Err(ServiceError::McpError(refusal))) => {
                 return Ok(CallToolResult::error(vec![ContentBlock::text(refusal.message)]));
             }
+            Ok(Err(error)) if error.is_authorization_required() => return Err(Unauthorized.into()),
             Ok(Err(error)) => error.into(),
             Err(elapsed) => elapsed.into(),
         };
@@ -121,7 +134,10 @@ async fn greet<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
 ) -> Result<RunningService<RoleClient, ()>, Failure> {
     let either = ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
-    Ok(().serve_with_lifecycle(transport, either).await?)
+    match ().serve_with_lifecycle(transport, either).await {
+        Err(error) if error.is_authorization_required() => Err(Unauthorized.into()),
+        greeted => Ok(greeted?),
+    }
 }
 
 fn remote(

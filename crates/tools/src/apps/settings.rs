@@ -2,13 +2,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use countersign_types::{Effect, ToolSpec};
+use countersign_types::{Effect, ToolCall, ToolSpec, written::Secret};
 use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::Deserialize;
 
-/// Stands between an app's name and its tool's.
-const SEPARATOR: &str = "__";
+const SEPARATOR: &str = ToolCall::APP_SEPARATOR;
 
 /// An MCP server.
 #[derive(Debug, Clone)]
@@ -17,6 +16,8 @@ pub struct AppSettings {
     pub server: Server,
     /// By the names that the app itself gives them.
     pub tools: HashMap<String, ToolClass>,
+    /// What holds where `tools` is silent. The app need not have all of these.
+    pub preset: HashMap<String, ToolClass>,
     /// A tool that the admin has not classified counts as a read if the app says that it is one.
     pub trust_hints: bool,
     pub call_time: Duration,
@@ -32,7 +33,23 @@ pub enum Server {
     Url {
         url: SecretString,
         token: Option<SecretString>,
+        /// With this, the app is not used before a sign-in. With no token either, it is used until it asks for one.
+        oauth: Option<OAuthSettings>,
     },
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { client_id = "…" }"#)]
+pub struct OAuthSettings {
+    /// With none, the gateway registers itself.
+    pub client_id: Option<String>,
+    #[schemars(with = "Option<Secret>")]
+    pub client_secret: Option<SecretString>,
+    /// With none, those that the app asks for.
+    pub scopes: Option<Vec<String>>,
+    /// The authorization server may have a private address.
+    #[serde(default)]
+    pub private_network: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -42,8 +59,7 @@ pub struct ToolClass {
     /// The argument that holds a path, or a list of them, by which a call is approved.
     pub approve_on: Option<String>,
     /// It can carry data off this machine.
-    #[serde(default)]
-    pub outbound: bool,
+    pub outbound: Option<bool>,
 }
 
 impl AppSettings {
@@ -53,6 +69,21 @@ impl AppSettings {
             && name.chars().all(ToolSpec::allows_in_name)
             && !name.contains(SEPARATOR)
             && !name.ends_with('_')
+    }
+
+    /// The admin's word on a tool, key by key, and else the preset's.
+    pub(super) fn class(&self, tool: &str) -> ToolClass {
+        let [own, preset] = [&self.tools, &self.preset].map(|classes| classes.get(tool).cloned().unwrap_or_default());
+        ToolClass {
+            effect: own.effect.or(preset.effect),
+            approve_on: own.approve_on.or(preset.approve_on),
+            outbound: own.outbound.or(preset.outbound),
+        }
+    }
+
+    /// The one tool that it has while it wants a sign-in, if it ever can.
+    pub fn connect_tool(&self) -> Option<String> {
+        matches!(self.server, Server::Url { token: None, .. }).then(|| self.prefix() + "countersign_connect")
     }
 
     /// How the names of its tools begin.

@@ -141,7 +141,8 @@ async fn an_app_at_a_url_gets_its_token_and_no_call_twice() {
         }
     };
     let url = format!("http://127.0.0.1:{}/mcp", serve(Router::new().route("/mcp", post(server))).await);
-    let at = |name, token: &str| app(name, Server::Url { url: url.clone().into(), token: Some(token.into()) });
+    let at =
+        |name, token: &str| app(name, Server::Url { url: url.clone().into(), token: Some(token.into()), oauth: None });
     let site = Site::with_apps(SandboxChoice::Off, [at("wiki", "t0ken"), at("locked", "wrong")]);
 
     assert!(site.make("wiki__post", json!({ "text": "expire" }), SPONSOR).await.contains("may or may not"));

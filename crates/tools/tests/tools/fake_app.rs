@@ -10,7 +10,14 @@ use crate::site::{LIMITS, Site};
 pub(crate) const CALL_TIME: Duration = Duration::from_mins(2);
 
 pub(crate) fn app(name: &str, server: Server) -> AppSettings {
-    AppSettings { name: name.into(), server, tools: HashMap::new(), trust_hints: false, call_time: CALL_TIME }
+    AppSettings {
+        name: name.into(),
+        server,
+        tools: HashMap::new(),
+        preset: HashMap::new(),
+        trust_hints: false,
+        call_time: CALL_TIME,
+    }
 }
 
 pub(crate) fn script(text: &str) -> Server {

@@ -67,6 +67,14 @@ pub(crate) fn staffing(tool: &str, args: Value) -> Call {
     call
 }
 
+/// A call to the app `wiki` while it is not connected.
+pub(crate) fn unconnected(tool: &str) -> Call {
+    let made = ToolCall { tool: format!("wiki__{tool}"), args: json!({}) };
+    let mut call = described(made.clone(), Action::other(made.tool, made.args), Effect::Open);
+    call.described.unconnected = true;
+    call
+}
+
 pub(crate) fn message(to: &str, text: &str) -> Call {
     let call = ToolCall { tool: ToolCall::SEND_MESSAGE.into(), args: json!({ "to": to, "text": text }) };
     described(call.clone(), Action::other(call.tool, call.args), Effect::Visible)

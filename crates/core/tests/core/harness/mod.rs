@@ -16,7 +16,7 @@ use std::time::Duration;
 pub(crate) use self::{
     agent::{Decision, Turn},
     background::{list_routines, remove_routine, run_routine, save_routine, start_task},
-    calls::{Call, app, edit, fetch, message, paint, patch, read, reading, shell, staffing},
+    calls::{Call, app, edit, fetch, message, paint, patch, read, reading, shell, staffing, unconnected},
     mail::{Mail, Mails},
     message::{Message, from},
     setup::{Setup, setup},

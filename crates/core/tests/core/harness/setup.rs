@@ -57,7 +57,7 @@ impl Setup {
             name: name.into(),
             sponsor: Some(sponsor.into()),
             reports_to: None,
-            tools: ["shell", "read_file", "edit_file", "fetch", "paint", "app", "send_message"]
+            tools: ["shell", "read_file", "edit_file", "fetch", "paint", "app", "wiki__*", "send_message"]
                 .map(String::from)
                 .into(),
             review: Review::Ask,
@@ -95,6 +95,10 @@ impl Setup {
     pub(crate) fn with_web_chat(mut self) -> Self {
         self.0.channels.insert("web".into(), self.0.channels[&"tg".into()].clone());
         self
+    }
+
+    pub(crate) fn sponsored_by(self, key: &str) -> Self {
+        self.first_agent(|agent| agent.sponsor = Some(key.into()))
     }
 
     pub(crate) fn unpaired(self) -> Self {

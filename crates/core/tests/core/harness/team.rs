@@ -8,11 +8,11 @@ use std::{
 };
 
 use countersign_core::{
-    ConfirmedWrite, Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Workspace,
+    Account, ConfirmedWrite, Connection, Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Visit, Workspace,
     admin::{Act, View},
     marks,
 };
-use countersign_types::{Arrival, Delivered};
+use countersign_types::{Arrival, Delivered, Sealed};
 use jiff::Timestamp;
 
 use super::{Mail, Mails, Message, Setup, Store, Turn, from};
@@ -25,6 +25,9 @@ pub(crate) struct Team {
     pub(crate) now: Timestamp,
     /// The last one that the admin was shown.
     pub(crate) pairing_code: Option<String>,
+    /// As the gateway was last told them.
+    pub(crate) accounts: Vec<Account>,
+    visited: bool,
     unread: Vec<Mail>,
     /// Sends that the platform has not yet taken.
     in_flight: Vec<Mail>,
@@ -66,6 +69,8 @@ impl Team {
             store,
             now,
             pairing_code: None,
+            accounts: Vec::new(),
+            visited: false,
             unread: Vec::new(),
             in_flight: Vec::new(),
             troubles: BTreeMap::new(),
@@ -162,6 +167,19 @@ impl Team {
         self.handle(Event::Marked { channel: channel.into(), name: name.into(), value: value.map(String::from) });
     }
 
+    /// A browser brings a key. Says whether that was accepted.
+    pub(crate) fn visit(&mut self, key: &str, visit: Visit) -> bool {
+        let ticket = self.ticket();
+        self.handle(Event::Visited { ticket, key: Sealed(key.into()), visit });
+        self.visited
+    }
+
+    /// The app `wiki` replaces the tokens that `ops` has for it.
+    pub(crate) fn refresh(&mut self, old: &str, new: Option<&str>) {
+        let connection = Connection { agent: "ops".into(), app: "wiki".into() };
+        self.handle(Event::Refreshed { connection, old: Sealed(old.into()), new: new.map(|new| Sealed(new.into())) });
+    }
+
     pub(crate) fn view(&mut self) -> View<'_> {
         self.workspace.view(self.now, &mut self.store)
     }
@@ -243,6 +261,8 @@ impl Team {
                     let response = response.map(|parcels| Mails(parcels.into_iter().map(Mail::from).collect()));
                     assert!(self.responses.insert(ticket, response).is_none(), "one request got two responses");
                 }
+                Order::Accounts { accounts, .. } => self.accounts = accounts,
+                Order::Onward(_, found) => self.visited = found.is_some(),
                 Order::Closed(_) | Order::Muster(_) | Order::Forget(_) => {}
                 Order::ShowPairingCode(code) => self.pairing_code = Some(code),
             }
