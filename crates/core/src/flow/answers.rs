@@ -63,7 +63,11 @@ impl Workspace {
             {
                 wording::deputies_approve_or_deny(&question.id)
             }
-            Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && !question.offers_always() => {
+            Some(question)
+                if answer.on_action().0 == Outcome::AlwaysAllowed
+                    && question.subject.proposal().is_some()
+                    && !question.offers_always() =>
+            {
                 wording::no_always(question)
             }
             Some(question) => {
