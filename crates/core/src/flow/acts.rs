@@ -58,9 +58,7 @@ impl Workspace {
 
     fn set_sponsor(&mut self, step: &mut Step, agent: &AgentName, who: &str, by: &Identity) -> Result<Text, Text> {
         let identity = self.fit_to_sponsor(agent, who)?;
-        let paired = self.settings.agents.iter().filter(|agent| agent.sponsor.is_none());
-        let agents: Vec<_> = paired.map(|agent| agent.name.clone()).collect();
-        let before = self.sponsor_of(agent);
+        let (agents, before) = (self.paired_agents(), self.sponsor_of(agent));
 
         let name = Stranger::forget(step.records, &identity).map(|stranger| stranger.name).unwrap_or_default();
         self.people.pair(step.records, &identity, &name);
@@ -72,7 +70,6 @@ impl Workspace {
         }
         if let Some(before) = before.filter(|before| before.person.id != person.id) {
             self.depose(step, before, &agents);
-            self.review_accounts(step);
         }
         self.post.send(step, Letter::new(reports, wording::made_sponsor(&agents)));
         Ok(wording::sponsor_set(&person, &agents))
@@ -95,8 +92,13 @@ impl Workspace {
         }
     }
 
+    /// Those that the file gives no sponsor.
+    pub(super) fn paired_agents(&self) -> Vec<AgentName> {
+        self.settings.agents.iter().filter(|agent| agent.sponsor.is_none()).map(|agent| agent.name.clone()).collect()
+    }
+
     /// Their account may be why they are replaced, so nothing more runs on their word.
-    fn depose(&mut self, step: &mut Step, sponsor: Sponsor, agents: &[AgentName]) {
+    pub(super) fn depose(&mut self, step: &mut Step, sponsor: Sponsor, agents: &[AgentName]) {
         self.call_off(step, &Scope::Person(sponsor.person.id), |conversation| agents.contains(&conversation.agent));
         for grant in self.grants.take_for(step.records, agents) {
             record_unspent(step, &grant, "its sponsor was replaced");
@@ -104,5 +106,6 @@ impl Workspace {
         }
         self.post.send(step, Letter::new(sponsor.reports, wording::no_longer_sponsor(agents)));
         self.recall_from_deputies(step);
+        self.review_accounts(step);
     }
 }

@@ -2,7 +2,7 @@
 
 use countersign_core::{
     Event, Role,
-    admin::Act,
+    admin::{Act, QuestionFilter},
     filed,
     sign_in::{ADMIN_LINK_LIFE, Change, INVITE_LIFE, Proof, SESSION_LIFE, Visitor},
 };
@@ -80,11 +80,16 @@ fn a_later_link_is_the_sponsors_only_in_their_own_browser() {
 }
 
 #[test]
-fn a_sponsor_who_can_never_sign_in_again_is_replaced_by_the_next_link() {
+fn a_sponsor_who_can_never_sign_in_again_is_replaced_by_the_next_link_and_their_approvals_lapse() {
     let (mut team, Visitor { session, .. }) = sponsored_from_a_browser();
+    team.attempt(SAM, &shell("df -h")).waits();
+    let id = team.view().questions(&QuestionFilter::default()).questions.remove(0).id;
+    team.say(&session.identity.to_string(), &format!("#{id} approve"));
     change(&mut team, Change::End { session: session.id, by: session.identity });
+    assert!(!team.view().is_unclaimed());
     print_link(&mut team, "second");
     assert_eq!(follow(&mut team, "second", None).unwrap().sponsors.len(), 1);
+    assert_eq!(team.recorded("grant_ended").column("detail"), ["its sponsor was replaced"]);
 }
 
 #[test]
