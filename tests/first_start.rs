@@ -14,6 +14,7 @@ on_every_channel!(the_printed_code_makes_a_sponsor_for_good);
 async fn the_demonstrations_lines_take_a_command_through_its_approval() {
     let program = plan().without_env("COUNTERSIGN_DATA_DIR").serve().await;
     let printed = program.printed();
+    assert!(printed.starts_with("To sign in"), "{printed}");
     let lines: Vec<_> = printed.lines().filter(|line| line.starts_with("    ") && !line.contains("/join/")).collect();
     let mut shell = Command::new("sh");
     shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).args(["-ec", &lines.join("\n")]);

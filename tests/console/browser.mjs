@@ -140,6 +140,8 @@ async function everyPage() {
     "audit/verify": "The chain is intact",
     [trail]: "Always allowed",
   };
+  // Each page now holds still, since a redraw could start a fade while its contrast is measured.
+  await admin.route(/\/live\?/, () => {});
   for (const { viewport, colorScheme } of [DESK, PHONE]) {
     await admin.setViewportSize(viewport);
     await admin.emulateMedia({ colorScheme });

@@ -11,7 +11,7 @@ async fn an_admin_can_answer_only_once_linked_to_the_sponsor() {
     let team = Team::on(plan().toml(WEB_CHAT), Via::TelegramPolling).await;
     let card = team.ask(Team::COUNTED).await;
     let approve = &card.button("Approve once").unwrap().payload;
-    let admin = Tab::first(&team.program).await;
+    let admin = Tab::with_token(&team.program).await;
     let page = admin.get("questions").await;
     page.shows(200, "can answer this");
     assert!(!page.body.contains("Approve once</button>"));
@@ -34,7 +34,7 @@ async fn an_admin_can_answer_only_once_linked_to_the_sponsor() {
 #[tokio::test]
 async fn roles_are_set_and_rules_revoked() {
     let team = Team::on(plan(), Via::TelegramPolling).await;
-    let admin = Tab::first(&team.program).await;
+    let admin = Tab::with_token(&team.program).await;
     admin.get("").await.shows(200, "no web chat");
     team.sam.tap(&team.ask(Team::COUNTED).await, "Always allow").await;
     team.priya.hears(Team::OUTPUT).await;

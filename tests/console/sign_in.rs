@@ -53,6 +53,7 @@ async fn a_form_from_another_site_does_nothing() {
         ("sec-fetch-site", "cross-site"),
         ("sec-fetch-site", "same-site"),
         ("origin", "http://elsewhere.example"),
+        ("origin", "http://127.0.0.1:1"),
         ("origin", "null"),
         ("referer", program.url()),
     ] {
@@ -86,9 +87,26 @@ async fn the_code_voids_the_printed_link() {
 }
 
 #[tokio::test]
+async fn once_there_is_a_sponsor_no_link_goes_into_a_log() {
+    let mut program = unpaired().serve().await;
+    Tab::first(&program).await.post("sign-out", &[]).await.shows(303, "");
+    program.restart().await;
+    program.prints(&format!("give the admin token at {}/w/acme/", program.url())).await;
+    assert!(!program.printed().contains("/join/"));
+    Tab::with_token(&program).await.get("questions").await.shows(200, "countersign people set-sponsor web:");
+}
+
+#[tokio::test]
+async fn a_token_that_could_be_guessed_is_refused() {
+    let ended = unpaired().env("COUNTERSIGN_ADMIN_TOKEN", "hunter2").run("serve").await;
+    assert!(!ended.status.success() && ended.log.contains("at least 16 characters"), "{ended:?}");
+}
+
+#[tokio::test]
 async fn a_session_survives_a_restart_until_it_is_ended_and_no_secret_is_kept() {
     let mut program = unpaired().on_sled().env("COUNTERSIGN_LOG", "debug").serve().await;
-    let sam = Tab::on(&program).entering(&printed_link(&program).await, &[("name", Plan::ADMIN_TOKEN)]).await;
+    let link = printed_link(&program).await;
+    let sam = Tab::on(&program).entering(&link, &[("name", Plan::ADMIN_TOKEN)]).await;
     let (priya, unused) = (sam.invite("Priya").await, sam.invitation().await);
     program.restart().await;
     let (sam, priya) = (sam.follow(&program), priya.follow(&program));
@@ -104,7 +122,7 @@ async fn a_session_survives_a_restart_until_it_is_ended_and_no_secret_is_kept() 
     let stored = std::fs::read(program.plan.path("data/acme/store/db")).unwrap();
     let kept = program.log() + &String::from_utf8_lossy(&stored);
     assert!(kept.contains("Priya") && !kept.contains(Plan::ADMIN_TOKEN));
-    for holder in [&sam.cookie, &unused, &printed_link(&program).await] {
+    for holder in [&sam.cookie, &unused, &link] {
         assert!(!kept.contains(&find("([0-9a-f]{32})", holder)));
     }
 }

@@ -3,18 +3,18 @@
 use std::{
     env, fs,
     io::{ErrorKind, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use tempfile::NamedTempFile;
 
-use crate::say;
-
 pub(crate) const VARIABLE: &str = "COUNTERSIGN_ADMIN_TOKEN";
 
 const FILE: &str = "admin-token";
+/// The API limits no guesses, so that nobody can lock the admin out of it.
+const SHORTEST: usize = 16;
 
 /// The admin's token, as far as there is one yet.
 pub(crate) fn find(data_dir: &Path) -> Option<SecretString> {
@@ -25,6 +25,11 @@ pub(crate) fn is(token: &str, data_dir: &Path) -> bool {
     find(data_dir).is_some_and(|admins| admins.expose_secret() == token)
 }
 
+/// `None` if it is in the environment.
+pub(crate) fn file(data_dir: &Path) -> Option<PathBuf> {
+    env::var(VARIABLE).is_err().then(|| data_dir.join(FILE))
+}
+
 pub(crate) fn random_secret() -> String {
     hex::encode(rand::random::<[u8; 20]>())
 }
@@ -32,7 +37,10 @@ pub(crate) fn random_secret() -> String {
 /// From the environment, or else made once and kept in the data folder.
 pub(crate) fn find_or_make(data_dir: &Path) -> anyhow::Result<SecretString> {
     if let Ok(token) = env::var(VARIABLE) {
-        ensure!(!token.trim().is_empty(), "{VARIABLE} is empty: give it a value, or unset it to have one made");
+        ensure!(
+            token.trim().len() >= SHORTEST,
+            "{VARIABLE} could be guessed: give it at least {SHORTEST} characters, or unset it to have one made"
+        );
         return Ok(token.trim().into());
     }
     let path = data_dir.join(FILE);
@@ -43,7 +51,6 @@ pub(crate) fn find_or_make(data_dir: &Path) -> anyhow::Result<SecretString> {
         }
         _ => make(data_dir, &path).with_context(|| format!("{} cannot be written", path.display()))?,
     };
-    say(format_args!("The admin token is in {}", path.display()));
     Ok(token.trim().into())
 }
 

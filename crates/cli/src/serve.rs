@@ -126,6 +126,9 @@ async fn serve(
 
     let life = async {
         let mut fleet = Fleet::start(Arc::clone(&site), survey).await?;
+        if let Some(file) = admin_token::file(&data_dir) {
+            say(format_args!("The admin token is in {}", file.display()));
+        }
         say(format_args!("Countersign is listening on http://{address}"));
         loop {
             let asker = tokio::select! {

@@ -1,6 +1,9 @@
 //! What `serve` prints so that someone can get in: the admin's link first, and then each pairing code.
 
-use std::sync::Arc;
+use std::{
+    io::{IsTerminal, stdout},
+    sync::Arc,
+};
 
 use countersign_channel::NotStored;
 use countersign_gateway::Gateway;
@@ -27,8 +30,16 @@ impl Welcome {
         demo: Option<Arc<Demo>>,
     ) -> Result<(), NotStored> {
         let Self { workspace, mut codes } = self;
-        let link = countersign_console::admin_link(gateway, public_url, &workspace).await?;
-        say(format_args!("\nTo sign in to {workspace}, open this link within an hour. It works once.\n\n    {link}\n"));
+        // Anything but a terminal is a log, which outlasts the reading and may be open to an agent's commands.
+        if stdout().is_terminal() || gateway.admin().view(|view| view.is_unclaimed()).await? {
+            let link = countersign_console::admin_link(gateway, public_url, &workspace).await?;
+            say(format_args!(
+                "To sign in to {workspace}, open this link within an hour. It works once.\n\n    {link}\n"
+            ));
+        } else {
+            let address = countersign_console::address(public_url, &workspace);
+            say(format_args!("To sign in to {workspace}, give the admin token at {address}\n"));
+        }
         let first = codes.try_recv().ok();
         if let Some(demo) = &demo {
             say(demo.instructions(public_url, first.as_deref()));

@@ -101,9 +101,14 @@ fn path_of(workspace: &str) -> String {
     format!("/w/{}/", byte_serialize(workspace.as_bytes()).collect::<String>())
 }
 
+/// A workspace's first page.
+pub fn address(public_url: &str, workspace: &str) -> String {
+    format!("{public_url}{}", path_of(workspace))
+}
+
 /// Makes the link that signs an admin in, and voids the last one.
 pub async fn admin_link(gateway: &Gateway, public_url: &str, workspace: &str) -> Result<String, NotStored> {
     let secret = Secret::fresh();
     gateway.change_sign_ins(Change::OfferToAdmin { link: secret.digest() }).await?;
-    Ok(format!("{public_url}{}join/{}", path_of(workspace), secret.0))
+    Ok(format!("{}join/{}", address(public_url, workspace), secret.0))
 }

@@ -168,7 +168,7 @@ fn welcome_page(visit: &Visit, opens: &Opens, visitor: Option<&Visitor>, name: &
 fn spent(visit: &Visit) -> Response {
     let lead = html! {
         "It has been used or has expired, or a pairing code was used first. Ask for a new invitation, or start "
-        code { "countersign serve" } " again for a new link."
+        code { "countersign serve" } " in a terminal for a new link."
     };
     (StatusCode::GONE, token_form(visit, "This link no longer works", &lead, "", None)).into_response()
 }

@@ -120,6 +120,7 @@ impl<'a> Pane<'a> {
                 @if self.seat == Seat::Own && self.member.visitor.session.admin {
                     (Icon::Question) strong { "Nothing to approve yet" }
                     p { "When a teammate asks for more than their role allows, the sponsor gets a card." }
+                    @if self.is_sponsors() { p { "To get yours on Telegram, Discord or Slack, send " code { "/link" } " here." } }
                 } @else {
                     (Icon::Prompt) strong { "Ask the agent for something" }
                     p { "A teammate's command runs only once the sponsor has approved it. Try this one:" }

@@ -97,6 +97,7 @@ fn linking(member: &Member, wrong_code: Option<&str>) -> Markup {
                     (Field { label: "Code", name: "code", value: wrong_code.unwrap_or_default(), problem, ..Field::default() })
                     button.primary { "Link this sign-in" }
                 }
+                p.hint { "If the sponsor's account or browser is gone, replace them with " code { "countersign people set-sponsor " (member.identity().to_string()) } "." }
             } @else {
                 p.soft { "Answers go through the web chat. To turn it on, add " code { "channels.web.kind = \"web\"" } " at the top of the workspace's file." }
             }
