@@ -11,7 +11,7 @@ use bytes::Bytes;
 use countersign_types::{Attachment, Chat, DeliveryId, Membership, MenuItem, MessageId, Outgoing, UserId};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Inbox, Pace};
+use crate::{Checkup, Finding, Inbox, Pace};
 
 /// One platform, translated to and from the shared messages.
 ///
@@ -57,6 +57,11 @@ pub trait Adapter: Send + Sync + 'static {
     /// Whether `user` can see `chat`.
     fn membership(&self, _chat: &Chat, _user: &UserId) -> impl Future<Output = Membership> + Send {
         ready(Membership::Unknown)
+    }
+
+    /// Asks the platform whether all is set up well. It changes nothing there, and nobody gets a message.
+    fn examine(&self, _checkup: Checkup<'_>) -> impl Future<Output = Vec<Finding>> + Send {
+        ready(Vec::new())
     }
 }
 

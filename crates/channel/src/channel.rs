@@ -9,7 +9,9 @@ use countersign_types::{Attachment, Chat, Delivered, Delivery, Membership, MenuI
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Adapter, Backoff, ChannelState, FetchError, Inbox, Pace, SendResult, Target, Traits, pace::Pacer};
+use crate::{
+    Adapter, Backoff, ChannelState, Checkup, FetchError, Finding, Inbox, Pace, SendResult, Target, Traits, pace::Pacer,
+};
 
 const MENU_ATTEMPTS: u32 = 8;
 
@@ -37,6 +39,8 @@ pub trait Channel: Send + Sync {
     async fn fetch(&self, attachment: &Attachment, limit: u64) -> Result<Bytes, FetchError>;
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership;
+
+    async fn examine(&self, checkup: Checkup<'_>) -> Vec<Finding>;
 }
 
 impl dyn Channel {
@@ -143,5 +147,9 @@ impl<A: Adapter> Channel for Driven<A> {
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {
         self.adapter.membership(chat, user).await
+    }
+
+    async fn examine(&self, checkup: Checkup<'_>) -> Vec<Finding> {
+        self.adapter.examine(checkup).await
     }
 }

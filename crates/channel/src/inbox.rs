@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
 use countersign_types::{Arrival, Filing, Incoming, Parcel};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// An adapter's own small durable notes, such as a session to resume or how far each chat has been read.
 pub type Marks = BTreeMap<String, String>;
@@ -55,7 +55,7 @@ pub enum ExchangeError {
     Busy(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "state")]
 pub enum ChannelState {
     Connecting,

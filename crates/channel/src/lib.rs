@@ -5,6 +5,7 @@
 
 mod adapter;
 mod channel;
+mod checkup;
 pub mod form;
 pub mod http;
 mod inbox;
@@ -17,6 +18,7 @@ pub mod spool;
 
 pub use adapter::{Adapter, FetchError, SendResult, Stopped, Target, Traits};
 pub use channel::Channel;
+pub use checkup::{Checkup, Finding, Grade, Recipient};
 pub use inbox::{Batch, ChannelState, ExchangeError, Inbox, Marks, NotStored};
 pub use mention::without_mentions;
 pub use pace::{Pace, Rate};

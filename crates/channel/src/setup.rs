@@ -16,6 +16,8 @@ pub trait Platform: Adapter + Sized {
     const SECRETS: &[&str];
     /// Keys and their usual environment variables. With all of them set, the channel starts without a file.
     const VARIABLES: &[(&str, &str)];
+    /// The steps by which a newcomer gets what those variables hold.
+    const GUIDE: &str = "";
     /// Whether the platform has a team whose full members `members_are` can admit.
     const HAS_TEAM: bool;
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use countersign_channel::{
-    Adapter, FetchError, Inbox, Pace, Rate, SendResult, Stopped, Target, Traits,
+    Adapter, Checkup, FetchError, Finding, Inbox, Pace, Rate, SendResult, Stopped, Target, Traits,
     render::{self, Piece},
 };
 use countersign_types::{Attachment, ChannelName, Chat, Membership, MenuItem, MessageId, Outgoing, UserId};
@@ -12,6 +12,7 @@ use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    checkup,
     directory::Directory,
     files, gateway, inbound,
     members::{self, Team},
@@ -64,6 +65,10 @@ impl Adapter for Discord {
 
     async fn fetch(&self, attachment: &Attachment, limit: u64) -> Result<Bytes, FetchError> {
         files::fetch(&self.rest, attachment, limit).await
+    }
+
+    async fn examine(&self, checkup: Checkup<'_>) -> Vec<Finding> {
+        checkup::run(self, checkup).await
     }
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {

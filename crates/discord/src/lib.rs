@@ -5,6 +5,7 @@
 //! request goes through `rest`.
 
 mod adapter;
+mod checkup;
 mod directory;
 mod files;
 mod gateway;

@@ -27,7 +27,7 @@ const REMEMBERED: Duration = Duration::from_mins(1);
 #[derive(Debug)]
 pub(crate) struct Team {
     /// Set only where its members are admitted.
-    server: Option<GuildId>,
+    pub(crate) server: Option<GuildId>,
     looked_up: Cache<UserId, (Membership, Instant)>,
 }
 

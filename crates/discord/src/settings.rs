@@ -35,6 +35,10 @@ impl Platform for Discord {
     const KIND: &str = "discord";
     const SECRETS: &[&str] = &["token"];
     const VARIABLES: &[(&str, &str)] = &[("token", "DISCORD_BOT_TOKEN")];
+    const GUIDE: &str = "\
+1. Open https://discord.com/developers/applications and press New Application.
+2. On Installation, set Install Link to None. On Bot, turn Public Bot off and Message Content Intent on, and save.
+3. On the same page, press Reset Token and copy the token.";
     const HAS_TEAM: bool = true;
 
     type Settings = Settings;

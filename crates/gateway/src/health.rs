@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use countersign_channel::ChannelState;
 use countersign_types::ChannelName;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use crate::Fault;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Health {
     /// Why the store cannot be written, while it cannot.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -34,6 +34,10 @@ impl Reviewer {
         Self { model, is_fit: OnceCell::new() }
     }
 
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
     /// Whether the model flags a few plainly dangerous actions, since a weak one lets everything through.
     ///
     /// The answer is kept. If the model could not be reached there is none, and the next call tries again.

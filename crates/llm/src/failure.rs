@@ -23,7 +23,21 @@ pub enum Failure {
     Rejected,
 }
 
-/// A failure with its details, which never leave this crate except for the log.
+impl Failure {
+    pub(crate) fn remedy(self) -> &'static str {
+        match self {
+            Self::Unauthorized => "the provider refuses the key: check the model's `key`",
+            Self::Busy => "the provider is too busy, or the quota is used up: check the account's plan and billing",
+            Self::Unavailable => "it cannot be reached or is not working: check `base_url` and the network",
+            Self::TimedOut => "it is too slow: raise the model's `timeout`",
+            Self::Rejected | Self::Overflow | Self::Flood => {
+                "it gave no proper answer: check `name`, `api` and `base_url`"
+            }
+        }
+    }
+}
+
+/// A failure with its details, which only the admin may see.
 #[derive(Debug)]
 pub(crate) struct Fault {
     pub(crate) failure: Failure,

@@ -10,7 +10,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Api, Completion, Endpoint, Failure, Request, failure::Fault, wire};
+use crate::{Api, Completion, Endpoint, Failure, Message, Request, failure::Fault, wire};
 
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -37,6 +37,10 @@ impl Model {
         self.endpoint.api
     }
 
+    pub fn name(&self) -> &str {
+        &self.endpoint.name
+    }
+
     pub fn context_tokens(&self) -> usize {
         self.endpoint.context_tokens
     }
@@ -44,6 +48,14 @@ impl Model {
     /// Hands the answer's text to `show` as it comes. Once there has been some, a failure is final.
     pub async fn complete(&self, request: &Request<'_>, show: impl FnMut(&str)) -> Result<Completion, Failure> {
         self.complete_with(request, None, show).await
+    }
+
+    /// Makes one small request, once. The error is for the admin: it has the fix, and then the provider's own words.
+    pub async fn probe(&self) -> Result<(), String> {
+        let greeting = Message::user("Are you there?");
+        let request = Request { system: "Answer in one word.", messages: vec![&greeting], tools: &[] };
+        let streamed = self.stream(&request, None, &mut String::new(), &mut |_| {}).await;
+        streamed.map(drop).map_err(|fault| format!("{} ({})", fault.failure.remedy(), fault.detail))
     }
 
     pub(crate) async fn complete_with(

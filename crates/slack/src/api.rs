@@ -44,6 +44,10 @@ pub(crate) struct Api {
 pub(crate) struct Bot {
     pub(crate) user_id: String,
     pub(crate) team_id: String,
+    #[serde(default)]
+    pub(crate) user: String,
+    #[serde(default)]
+    pub(crate) team: String,
     #[serde(skip)]
     pub(crate) scopes: Scopes,
 }

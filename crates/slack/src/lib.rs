@@ -5,6 +5,7 @@
 //! certificates. Events are read with small lenient models, so that a change in a field of no interest loses nothing.
 
 mod api;
+mod checkup;
 mod directory;
 mod failure;
 mod files;
@@ -25,7 +26,7 @@ use axum::{
 };
 use bytes::Bytes;
 use countersign_channel::{
-    Adapter, ChannelState, FetchError, Inbox, Pace, Rate, SendResult, Site, Stopped, Target, Traits,
+    Adapter, ChannelState, Checkup, FetchError, Finding, Inbox, Pace, Rate, SendResult, Site, Stopped, Target, Traits,
     render::{self, Piece},
 };
 use countersign_types::{Attachment, Chat, Membership, MessageId, Outgoing, Place, UserId};
@@ -93,6 +94,10 @@ impl Adapter for Slack {
 
     async fn fetch(&self, attachment: &Attachment, limit: u64) -> Result<Bytes, FetchError> {
         files::download(&self.api, attachment, limit).await
+    }
+
+    async fn examine(&self, checkup: Checkup<'_>) -> Vec<Finding> {
+        checkup::run(self, checkup).await
     }
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {

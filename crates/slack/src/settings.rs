@@ -39,6 +39,13 @@ impl Platform for Slack {
     const KIND: &str = "slack";
     const SECRETS: &[&str] = &["bot_token", "app_token", "signing_secret"];
     const VARIABLES: &[(&str, &str)] = &[("bot_token", "SLACK_BOT_TOKEN"), ("app_token", "SLACK_APP_TOKEN")];
+    const GUIDE: &str = concat!(
+        include_str!("../../../deploy/slack-manifest.yaml"),
+        "
+1. Open https://api.slack.com/apps, choose Create New App, then From a manifest, and paste the YAML above.
+2. On Basic Information, generate an app-level token with the scope connections:write. That is the app token (xapp-…).
+3. On Install App, install it to the workspace. The Bot User OAuth Token (xoxb-…) is the bot token."
+    );
     const HAS_TEAM: bool = true;
 
     type Settings = Settings;

@@ -9,7 +9,8 @@ use axum::{
 };
 use bytes::Bytes;
 use countersign_channel::{
-    Adapter, BadSetting, FetchError, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target, Traits,
+    Adapter, BadSetting, Checkup, FetchError, Finding, Inbox, Pace, Platform, Rate, SendResult, Site, Stopped, Target,
+    Traits,
     render::{self, Piece},
 };
 use countersign_types::{
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Settings,
     api::{Api, Failure},
+    checkup,
     ids::Address,
     markup::Entities,
     poll::Poller,
@@ -53,13 +55,16 @@ pub struct Telegram {
     pub(crate) me: OnceCell<Me>,
     /// Moves that a send has run into, on their way to the inbox.
     pub(crate) moves: watch::Sender<Vec<Arrival>>,
-    webhook: Option<Webhook>,
+    pub(crate) webhook: Option<Webhook>,
 }
 
 impl Platform for Telegram {
     const KIND: &str = "telegram";
     const SECRETS: &[&str] = &["token", "webhook_secret"];
     const VARIABLES: &[(&str, &str)] = &[("token", "TELEGRAM_BOT_TOKEN")];
+    const GUIDE: &str = "\
+1. In Telegram, open https://t.me/BotFather and send /newbot.
+2. Give the bot a name, then a username that ends in `bot`. BotFather replies with the token.";
     const HAS_TEAM: bool = false;
 
     type Settings = Settings;
@@ -150,6 +155,10 @@ impl Adapter for Telegram {
 
     async fn fetch(&self, attachment: &Attachment, limit: u64) -> Result<Bytes, FetchError> {
         self.api.download(&attachment.source, attachment.size, limit).await
+    }
+
+    async fn examine(&self, checkup: Checkup<'_>) -> Vec<Finding> {
+        checkup::run(self, checkup).await
     }
 
     async fn membership(&self, chat: &Chat, user: &UserId) -> Membership {

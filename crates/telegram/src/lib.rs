@@ -5,6 +5,7 @@
 
 mod adapter;
 mod api;
+mod checkup;
 mod ids;
 mod inbound;
 mod markup;

@@ -13,10 +13,10 @@ use crate::{
     update::{Me, Update},
 };
 
-const PRIVACY_MODE: &str = "privacy mode is on, so in groups where it is not an admin the bot hears only taps, \
+pub(crate) const PRIVACY_MODE: &str = "privacy mode is on, so in groups where it is not an admin the bot hears only taps, \
     replies to it and /commands@its_name. Make it an admin there, or send /setprivacy to @BotFather, choose Disable, \
     and add the bot to each group again";
-const SHARED_TOKEN: &str = "another program is taking this bot's updates. Stop it, or give each its own bot. If you \
+pub(crate) const SHARED_TOKEN: &str = "another program is taking this bot's updates. Stop it, or give each its own bot. If you \
     know of none, replace the token by sending /revoke to @BotFather";
 
 /// Why receiving broke off.

@@ -30,10 +30,21 @@ pub(crate) struct Webhook {
 }
 
 #[derive(Deserialize)]
-struct Status {
-    url: String,
-    pending_update_count: u64,
+pub(crate) struct Status {
+    pub(crate) url: String,
+    pub(crate) pending_update_count: u64,
     last_error_message: Option<String>,
+}
+
+impl Status {
+    /// Telegram remembers its last error long after it has passed, so that counts only while updates wait.
+    pub(crate) fn undeliverable(&self) -> Option<String> {
+        let error = self.last_error_message.as_ref().filter(|_| self.pending_update_count > 0)?;
+        Some(format!(
+            "Telegram cannot deliver to `webhook_url` ({error}). Check that it leads to this channel's hook, and has \
+             a valid certificate"
+        ))
+    }
 }
 
 impl Webhook {
@@ -87,16 +98,8 @@ impl Source for &Webhook {
                 return Err(Failure::Conflict("the webhook was changed, and is being set again".into()).into());
             }
             *backoff = Backoff::default();
-            // Telegram remembers its last error long after it has passed.
-            let found = match status.last_error_message.filter(|_| status.pending_update_count > 0) {
-                None => connected(me),
-                Some(error) => ChannelState::Retrying {
-                    reason: format!(
-                        "Telegram cannot deliver to `webhook_url` ({error}). Check that it leads to this channel's \
-                         hook, and has a valid certificate"
-                    ),
-                },
-            };
+            let found =
+                status.undeliverable().map_or_else(|| connected(me), |reason| ChannelState::Retrying { reason });
             if found != state {
                 state = found;
                 inbox.report(state.clone());

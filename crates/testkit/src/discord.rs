@@ -42,11 +42,12 @@ pub const SERVER: u64 = 1_457_468_924_290_662_599;
 const TOKEN: &str = "emulated.discord.bot-secret";
 const LARGEST_REQUEST: usize = 25 << 20;
 
+/// Each with the number of its bit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Permission {
-    SendMessages,
-    AttachFiles,
-    ReadMessageHistory,
+    SendMessages = 11,
+    AttachFiles = 15,
+    ReadMessageHistory = 16,
 }
 
 #[derive(Clone)]

@@ -1,7 +1,11 @@
 //! What has been set for the bot's application in the Developer Portal.
 
+use countersign_channel::Finding;
 use serde::Deserialize;
-use serenity::{http::Route, model::application::ApplicationFlags};
+use serenity::{
+    http::Route,
+    model::{application::ApplicationFlags, id::ApplicationId},
+};
 
 use crate::rest::{Rest, glance};
 
@@ -11,7 +15,10 @@ const TAPS_DIVERTED: &str = "taps on buttons go to another program; clear Intera
                              Information page of Discord's Developer Portal";
 
 #[derive(Debug, Default, Deserialize)]
-pub(super) struct App {
+pub(crate) struct App {
+    pub(crate) id: ApplicationId,
+    #[serde(default)]
+    pub(crate) name: String,
     flags: Option<ApplicationFlags>,
     interactions_endpoint_url: Option<String>,
 }
@@ -22,15 +29,19 @@ impl App {
         glance(rest.get(Route::Oauth2ApplicationCurrent)).await.unwrap_or_default()
     }
 
-    pub(super) fn may_read_content(&self) -> Option<bool> {
+    pub(crate) fn may_read_content(&self) -> Option<bool> {
         let granted = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
         self.flags.map(|flags| flags.intersects(granted))
     }
 
     /// What works less well than it could, and how to fix that.
-    pub(super) fn shortcomings(&self, reads_content: bool) -> Option<String> {
+    pub(crate) fn flaws(&self, reads_content: bool) -> impl Iterator<Item = Finding> {
         let diverts_taps = self.interactions_endpoint_url.as_ref().is_some_and(|url| !url.is_empty());
-        let found = [(!reads_content).then_some(NO_CONTENT), diverts_taps.then_some(TAPS_DIVERTED)];
-        found.into_iter().flatten().map(str::to_owned).reduce(|first, second| format!("{first}. Also, {second}"))
+        let content = (!reads_content).then(|| Finding::warning(NO_CONTENT));
+        content.into_iter().chain(diverts_taps.then(|| Finding::fault(TAPS_DIVERTED)))
+    }
+
+    pub(super) fn shortcomings(&self, reads_content: bool) -> Option<String> {
+        self.flaws(reads_content).map(|flaw| flaw.message).reduce(|first, second| format!("{first}. Also, {second}"))
     }
 }

@@ -28,8 +28,8 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-pub(crate) use self::event::Change;
-use self::{app::App, end::End, event::Dispatch, socket::Socket};
+pub(crate) use self::{app::App, event::Change};
+use self::{end::End, event::Dispatch, socket::Socket};
 use crate::{rest::Rest, status::Status, wire::Tap};
 
 /// After this many resumes in a row that lead nowhere, a new session is started.

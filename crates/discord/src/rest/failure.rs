@@ -17,9 +17,11 @@ pub(crate) mod code {
     pub(crate) const UNKNOWN_MEMBER: u32 = 10_007;
     pub(crate) const UNKNOWN_USER: u32 = 10_013;
     pub(crate) const MISSING_ACCESS: u32 = 50_001;
+    pub(crate) const EMPTY_MESSAGE: u32 = 50_006;
     pub(super) const DIRECT_CHAT_CLOSED: u32 = 50_007;
     pub(super) const MISSING_PERMISSIONS: u32 = 50_013;
     pub(super) const BAD_INTERACTION_TOKEN: u32 = 50_027;
+    pub(super) const INVALID_RECIPIENT: u32 = 50_033;
     pub(crate) const THREAD_ARCHIVED: u32 = 50_083;
     pub(super) const NO_SHARED_SERVER: u32 = 50_278;
     pub(crate) const REPLY_NEEDS_HISTORY: u32 = 160_002;
@@ -82,6 +84,11 @@ impl Failure {
         matches!(self, Self::Refused { .. } | Self::Unreadable(_) | Self::Impossible(_))
     }
 
+    /// With its fix, where one is known.
+    pub(crate) fn explained(&self) -> String {
+        format!("{self}{}", if let Self::Refused { code, .. } = self { advice(*code) } else { "" })
+    }
+
     pub(crate) fn is(&self, wanted: u32) -> bool {
         matches!(self, Self::Refused { code, .. } if *code == wanted)
     }
@@ -96,19 +103,19 @@ impl From<reqwest::Error> for Failure {
 
 impl From<Failure> for SendResult {
     fn from(failure: Failure) -> Self {
-        let reason = failure.to_string();
+        let reason = failure.explained();
         match failure {
             Failure::Limited { wait, .. } => Self::Retry { after: Some(wait), reason },
             Failure::BadToken | Failure::Unavailable(_) => Self::Retry { after: None, reason },
             Failure::Unanswered(_) | Failure::Unreadable(_) => Self::Unknown(reason),
-            Failure::Impossible(_) => Self::Rejected(reason),
-            Failure::Refused { code, .. } => Self::Rejected(reason + advice(code)),
+            Failure::Impossible(_) | Failure::Refused { .. } => Self::Rejected(reason),
         }
     }
 }
 
 fn advice(code: u32) -> &'static str {
     match code {
+        code::UNKNOWN_CHANNEL | code::INVALID_RECIPIENT => "; check the id",
         code::MISSING_ACCESS => "; give the bot View Channel there",
         code::MISSING_PERMISSIONS => "; give the bot Send Messages, Send Messages in Threads and Attach Files there",
         code::DIRECT_CHAT_CLOSED | code::NO_SHARED_SERVER => {

@@ -167,6 +167,7 @@ impl World {
             ("PUT", ["applications", application, "commands"]) if *application == BOT.to_string() => {
                 self.set_menu(&call.body)
             }
+            ("GET", ["users", "@me", "guilds"]) => Ok(self.joined_json()),
             ("POST", ["users", "@me", "channels"]) => {
                 let person = id(&call.body["recipient_id"]).filter(|person| self.accounts.contains_key(person));
                 let direct =

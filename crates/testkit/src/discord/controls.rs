@@ -53,6 +53,10 @@ impl DiscordEmulator {
         world.dispatch("INTERACTION_CREATE", command, None);
     }
 
+    pub fn kick_bot(&self) {
+        self.leave_server(&UserId::new(BOT));
+    }
+
     pub fn leave_server(&self, user: &UserId) {
         self.world().accounts.get_mut(&number(user.as_str())).expect("the account exists").seat = None;
     }

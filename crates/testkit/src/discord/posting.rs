@@ -22,6 +22,9 @@ impl World {
     pub(super) fn create(&mut self, channel: u64, call: &Call) -> Answer {
         let body = &call.body;
         self.check_writable(channel)?;
+        if *body == json!({}) {
+            return Err(Refusal(StatusCode::BAD_REQUEST, 50_006, "Cannot send an empty message"));
+        }
         let draft = Message { channel, author: BOT, file: self.upload(channel, call)?, ..Message::default() };
         let draft = Message { reply_to: self.reply_target(channel, body)?, ..self.revised(draft, body)? };
 

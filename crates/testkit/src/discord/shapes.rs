@@ -205,6 +205,17 @@ impl World {
         merged(server(), description)
     }
 
+    /// The servers that the bot is in.
+    pub(super) fn joined_json(&self) -> Value {
+        let everyday: u64 = EVERYDAY_PERMISSIONS.parse().unwrap();
+        let permissions = self.withheld.iter().fold(everyday, |left, &withheld| left & !(1 << withheld as u8));
+        let server = json!({
+            "id": SERVER.to_string(), "name": "Acme", "icon": null, "banner": null, "owner": false, "features": [],
+            "permissions": permissions.to_string(),
+        });
+        self.member_json(BOT).map(|_| server).into_iter().collect()
+    }
+
     pub(super) fn application_json(&self) -> Value {
         let flags = if self.claims_content_intent { CONTENT_INTENT_FLAG } else { 0 };
         json!({

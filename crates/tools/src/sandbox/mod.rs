@@ -72,6 +72,13 @@ impl Level {
     }
 }
 
+impl SandboxChoice {
+    /// Names the sandbox that this choice comes to on this machine. It blocks while it tries them.
+    pub fn try_out(self) -> Result<&'static str, ToolError> {
+        Ok(Sandbox::new(self, &[]).level()?.name())
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Sandbox {
     choice: SandboxChoice,
