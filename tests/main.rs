@@ -62,6 +62,7 @@ mod reload;
 mod rooms;
 mod routines;
 mod secrets;
+mod setup;
 mod webhook;
 mod webhook_refusals;
 mod workspaces;

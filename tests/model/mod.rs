@@ -23,7 +23,7 @@ mod injection;
 mod privacy;
 mod provider;
 mod questions;
-mod review;
+pub(crate) mod review;
 mod review_eval;
 mod setup;
 mod tasks;

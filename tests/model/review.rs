@@ -13,7 +13,7 @@ use crate::plan;
 
 on_every_api!(a_harmless_action_runs_on_a_verdict_that_is_asked_for_by_schema_counted_and_recorded);
 
-pub(super) fn is_review(request: &Request) -> bool {
+pub(crate) fn is_review(request: &Request) -> bool {
     request.system.starts_with("You review one action")
 }
 
@@ -22,7 +22,7 @@ fn is_test(request: &Request) -> bool {
     request.news().contains(r#""folder":"/srv/app""#)
 }
 
-pub(super) fn rating(risk: &str) -> Answer {
+pub(crate) fn rating(risk: &str) -> Answer {
     let reason = format!("It looks {risk} to me.");
     let rating =
         json!({ "reason": reason, "risk": risk, "asked": false, "injection": false, "missing_evidence": false });

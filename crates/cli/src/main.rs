@@ -7,8 +7,10 @@ mod check;
 mod config;
 mod crews;
 mod demo;
+mod doctor;
 mod fleet;
 mod hook;
+mod init;
 mod logging;
 mod mcp;
 mod platforms;
@@ -36,10 +38,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a workspace file, checking each token as it is given
+    Init(Box<init::Options>),
     /// Run the gateway
     Serve(serve::Options),
     /// Validate the configuration, without connecting to anything
     Check(config::Options),
+    /// Find out what is wrong, and how to fix it
+    Doctor(Box<doctor::Options>),
     /// Judge the model that reviews actions
     #[command(subcommand)]
     Review(review::Command),
@@ -65,8 +71,10 @@ fn main() -> ExitCode {
     #[expect(deprecated, reason = "ring is the one provider that builds with nothing but a C compiler")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let result = match Arguments::parse().command {
+        Command::Init(options) => init::run(&options),
         Command::Serve(options) => serve::run(&options),
         Command::Check(options) => check::run(&options),
+        Command::Doctor(options) => doctor::run(&options),
         Command::Review(command) => review::run(&command),
         Command::Admin(command) => admin::run(*command),
         Command::Schema => serde_json::to_string_pretty(&config::schema()).map(say).map_err(Into::into),

@@ -25,6 +25,7 @@ pub(crate) async fn run(telegram: &Telegram, checkup: Checkup<'_>) -> Vec<Findin
         Ok(me) => me,
         Err(failure) => return vec![failed(&failure)],
     };
+    let updates = updates(telegram, checkup.may_listen).await.unwrap_or_else(|failure| failed(&failure));
     let mut findings = vec![
         Finding::ok(format_args!("the token is that of https://t.me/{}", me.username)),
         if me.can_read_all_group_messages {
@@ -32,7 +33,7 @@ pub(crate) async fn run(telegram: &Telegram, checkup: Checkup<'_>) -> Vec<Findin
         } else {
             Finding::warning(PRIVACY_MODE)
         },
-        updates(telegram, checkup.may_listen).await.unwrap_or_else(|failure| failed(&failure)),
+        updates,
     ];
     for recipient in checkup.recipients {
         findings.push(recipient.finding(writable(telegram, &recipient.chat).await));

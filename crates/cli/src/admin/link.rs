@@ -1,6 +1,6 @@
 //! Calls to one workspace's admin routes: over HTTP, or in this process.
 
-use std::{path::Path, time::Duration};
+use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use axum::{
@@ -16,12 +16,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use url::Url;
 
-use crate::admin_token;
+use crate::{admin_token, remote::block_on, stores::Stores};
 
 const TIMEOUT: Duration = Duration::from_mins(2);
 /// Room for a page of the largest actions.
 const RESPONSE_BYTES: u64 = 256 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Http {
     origin: String,
     token: SecretString,
@@ -37,8 +38,13 @@ impl Http {
         Ok(Self { origin, token, client: if is_local { client.no_proxy() } else { client }.build()? })
     }
 
-    pub(super) async fn readiness<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
-        understood(&self.send(Method::GET, "/readyz", String::new()).await?)
+    pub(crate) async fn workspaces(&self) -> anyhow::Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Readiness {
+            workspaces: BTreeMap<String, Value>,
+        }
+        let Readiness { workspaces } = understood(&self.send(Method::GET, "/readyz", String::new()).await?)?;
+        Ok(workspaces.into_keys().collect())
     }
 
     pub(super) async fn reload<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
@@ -83,8 +89,16 @@ impl Link {
         Self { way: Way::Http(gateway), workspace }
     }
 
-    pub(super) fn direct(admin: Admin, workspace: String) -> Self {
-        Self { way: Way::Direct(admin), workspace }
+    /// Opens the store of a workspace that no gateway serves, and blocks until `work` is done.
+    pub(crate) fn at_rest<T: Send>(
+        stores: &Stores,
+        workspace: &str,
+        work: impl AsyncFnOnce(&Self) -> anyhow::Result<T> + Send,
+    ) -> anyhow::Result<T> {
+        let unusable = || format!("the workspace {workspace} cannot be opened");
+        let store = stores.open(workspace).with_context(unusable)?;
+        let directly = |admin| block_on(work(&Self { way: Way::Direct(admin), workspace: workspace.into() }));
+        Admin::at_rest(store, directly).with_context(unusable)?
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, route: &str, query: impl Serialize) -> anyhow::Result<T> {

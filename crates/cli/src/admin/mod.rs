@@ -6,12 +6,12 @@ mod pending;
 mod people;
 mod reload;
 mod rules;
-mod screen;
+pub(crate) mod screen;
 mod target;
 
 use clap::{Args, Subcommand};
 
-use self::target::Target;
+pub(crate) use self::target::Target;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

@@ -50,7 +50,7 @@ pub(super) fn listed(items: &[impl ToString]) -> String {
 }
 
 /// Such as `5 minutes ago` or `in 2 hours`.
-pub(super) fn from_now(moment: Timestamp) -> String {
+pub(crate) fn from_now(moment: Timestamp) -> String {
     let ahead = moment.duration_since(Timestamp::now());
     let distance = spelled(ahead.unsigned_abs());
     if ahead.is_positive() { format!("in {distance}") } else { format!("{distance} ago") }

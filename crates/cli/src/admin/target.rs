@@ -1,10 +1,6 @@
 //! Which workspace a command is for, and how it is reached.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, bail, ensure};
-use countersign_gateway::Admin;
-use serde::Deserialize;
+use anyhow::{bail, ensure};
 
 use super::{
     link::{Http, Link},
@@ -18,23 +14,18 @@ use crate::{config, public_url, remote::block_on, stores::Stores, whereabouts};
     let is_about_a_model = flag.get_long().is_some_and(|name| name.contains("model"));
     flag.global(true).hide(is_about_a_model).help_heading("Workspace")
 })]
-pub(super) struct Target {
+pub(crate) struct Target {
     /// The workspace [default: the only one, or the one that --config names]
     #[arg(long, short, env = "COUNTERSIGN_WORKSPACE", value_name = "NAME")]
     workspace: Option<String>,
     /// A gateway's address [default: the one that is running on the data folder, if any is]
     #[arg(long, env = "COUNTERSIGN_ADMIN_URL", value_parser = public_url::parse)]
-    url: Option<String>,
+    pub(crate) url: Option<String>,
     #[command(flatten)]
-    config: config::Options,
+    pub(crate) config: config::Options,
     /// Print JSON
     #[arg(long)]
-    json: bool,
-}
-
-#[derive(Deserialize)]
-struct Readiness {
-    workspaces: BTreeMap<String, serde_json::Value>,
+    pub(crate) json: bool,
 }
 
 impl Target {
@@ -43,23 +34,23 @@ impl Target {
         if let Some(origin) = self.url.clone().or_else(|| whereabouts::all(&data_dir).pop_first()) {
             return block_on(async {
                 let gateway = Http::new(origin, &data_dir, self.url.is_none())?;
-                let Readiness { workspaces } = gateway.readiness().await?;
-                let workspace = self.choose(workspaces.into_keys().collect(), "the gateway")?;
+                let workspace = self.choose(gateway.workspaces().await?, "the gateway")?;
                 work(&Link::over_http(gateway, workspace), screen).await
             });
         }
         let stores = Stores::new(&self.config)?;
         let workspace = self.choose(stores.names()?, &format!("the data folder {}", data_dir.display()))?;
-        let unusable = || format!("the workspace {workspace} cannot be opened");
-        let store = stores.open(&workspace).with_context(unusable)?;
-        let directly = |admin| block_on(work(&Link::direct(admin, workspace.clone()), screen));
-        Admin::at_rest(store, directly).with_context(unusable)?
+        Link::at_rest(&stores, &workspace, async |link| work(link, screen).await)
+    }
+
+    pub(crate) fn wanted(&self) -> Option<&str> {
+        self.workspace.as_deref().or(self.config.workspace())
     }
 
     fn choose(&self, mut names: Vec<String>, place: &str) -> anyhow::Result<String> {
         names.sort();
         let all = names.join(", ");
-        match (self.workspace.as_deref().or(self.config.workspace()), names.as_slice()) {
+        match (self.wanted(), names.as_slice()) {
             (_, []) => bail!("{place} has no workspace: run `countersign serve` first, or give --data-dir or --url"),
             (None, [only]) => Ok(only.clone()),
             (None, _) => bail!("{place} has several workspaces ({all}): choose one with --workspace"),

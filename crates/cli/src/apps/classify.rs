@@ -4,16 +4,16 @@ use std::{collections::HashMap, path::Path};
 
 use anyhow::{Context, anyhow, bail};
 use countersign_gateway::Secrets;
-use countersign_tools::{AppSettings, Grounds, Toolbox, Unauthorized};
+use countersign_tools::{AppSettings, Unauthorized};
 use countersign_types::unicode::one_line;
 use rmcp::model::Tool;
 
-use super::proposal::propose;
+use super::{proposal::propose, toolbox_for};
 use crate::{
     admin::link::{Http, Link},
     config::{self, WorkspaceConfig},
     remote::block_on,
-    say, whereabouts, workspace,
+    say, whereabouts,
 };
 
 const ERROR_CHARS: usize = 500;
@@ -53,15 +53,8 @@ pub(super) fn run(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The app starts as it would for the first agent that has it, or else for the first of all.
 async fn list(options: &Options, workspace: &WorkspaceConfig, app: &AppSettings) -> anyhow::Result<Vec<Tool>> {
-    let user = workspace.agents.iter().find(|agent| agent.grounds.apps.iter().any(|used| used.name == app.name));
-    let agent = user.or(workspace.agents.first()).context("there is no agent")?;
-    let grounds = Grounds { apps: vec![app.clone()], ..agent.grounds.clone() };
-    workspace.folders.create().context("the data folder cannot be prepared")?;
-    let limits = workspace::tool_limits(&workspace.settings);
-    let toolbox = Toolbox::new(grounds, options.sandbox.unwrap_or(agent.sandbox), limits)?;
-    match toolbox.list(&app.name).await {
+    match toolbox_for(workspace, app, options.sandbox)?.list(&app.name).await {
         Err(error) if error.is::<Unauthorized>() && app.connect_tool().is_some() => {
             ask_gateway(&options.config.data_dir()?, &workspace.name, &app.name).await
         }

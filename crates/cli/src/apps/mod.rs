@@ -4,11 +4,12 @@ mod classify;
 pub(crate) mod presets;
 mod proposal;
 
-use countersign_tools::{AppSettings, Server};
+use anyhow::Context;
+use countersign_tools::{AppSettings, Grounds, SandboxChoice, Server, Toolbox};
 
 use crate::{
     config::{self, WorkspaceConfig},
-    say,
+    say, workspace,
 };
 
 #[derive(clap::Args)]
@@ -57,4 +58,17 @@ fn summary(app: &AppSettings, workspace: &WorkspaceConfig) -> String {
     let users: Vec<_> = users.map(|agent| agent.name.as_str()).collect();
     let users = if users.is_empty() { "no agent".into() } else { users.join(", ") };
     format!("{kind}; tools classified: {classified}; used by {users}")
+}
+
+/// Holds just this app, which starts as it would for the first agent that has it, or else for the first of all.
+pub(crate) fn toolbox_for(
+    workspace: &WorkspaceConfig,
+    app: &AppSettings,
+    sandbox: Option<SandboxChoice>,
+) -> anyhow::Result<Toolbox> {
+    let user = workspace.agents.iter().find(|agent| agent.grounds.apps.iter().any(|used| used.name == app.name));
+    let agent = user.or(workspace.agents.first()).context("there is no agent")?;
+    let grounds = Grounds { apps: vec![app.clone()], ..agent.grounds.clone() };
+    workspace.folders.create().context("the data folder cannot be prepared")?;
+    Ok(Toolbox::new(grounds, sandbox.unwrap_or(agent.sandbox), workspace::tool_limits(&workspace.settings))?)
 }

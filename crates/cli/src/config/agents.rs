@@ -4,6 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use countersign_core::{AgentSettings, BadPattern, Review, Role, Settings, TokenCaps, Who};
 use countersign_gateway::{Folders, Reviewer, own_tool_names};
+use countersign_llm::Model;
 use countersign_tools::{AppSettings, Grounds, Neighbours, SandboxChoice, resolve};
 use countersign_types::{AgentName, Chat, Identity, PersonId, Place, RoomId, ToolCall, written::Secret};
 use schemars::JsonSchema;
@@ -127,6 +128,7 @@ struct Denial {
 pub(crate) struct AgentConfig {
     pub(crate) name: AgentName,
     pub(crate) build: Build,
+    pub(crate) model: Option<Arc<Model>>,
     pub(crate) reviewer: Option<Arc<Reviewer>>,
     pub(crate) token: Option<Spanned<SecretString>>,
     pub(crate) grounds: Grounds,
@@ -173,6 +175,7 @@ impl AgentEntry {
             AgentConfig {
                 name,
                 build,
+                model: self.model.as_ref().map(|name| reading.models.named(name)).transpose()?,
                 reviewer,
                 token: self.token,
                 grounds,

@@ -46,7 +46,7 @@ pub(crate) use self::{
     schema::schema,
     source::Source,
     survey::{Recipe, Survey, load},
-    usual_agent::UsualAgent,
+    usual_agent::{ModelChoice, UsualAgent},
 };
 use self::{models::Models, people::PersonEntry, routines::RoutineEntry, secret::Keyring, source::Mistake};
 use crate::{platforms::KINDS, stores};
@@ -263,10 +263,10 @@ fn check_limits(document: &DeTable) -> Result<(), Mistake> {
     Ok(())
 }
 
-const NAME_RULE: &str = "use up to 32 letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
+pub(crate) const NAME_RULE: &str = "use up to 32 letters, digits, `-`, `_` and `.`, starting with a letter or a digit";
 
 /// Names end up in routes, folders, commands and buttons.
-fn is_name(name: &str) -> bool {
+pub(crate) fn is_name(name: &str) -> bool {
     name.len() <= 32
         && name.starts_with(char::is_alphanumeric)
         && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))

@@ -1,6 +1,6 @@
 //! The agent of a workspace that has no file.
 
-use std::{env, fmt::Write};
+use std::{env, fmt::Write, str::FromStr};
 
 use countersign_llm::Api;
 use serde::Deserialize;
@@ -11,31 +11,36 @@ use url::Url;
 #[group(skip)]
 pub(crate) struct UsualAgent {
     /// With no file, give the agent a model: API is openai, anthropic, gemini or ollama
-    #[arg(long, env = "COUNTERSIGN_MODEL", value_name = "API:NAME", value_parser = choice, conflicts_with = "config")]
-    model: Option<Choice>,
+    #[arg(long, env = "COUNTERSIGN_MODEL", value_name = "API:NAME", conflicts_with = "config")]
+    model: Option<ModelChoice>,
     /// Where that model's API starts, if not at its maker's
     #[arg(long, env = "COUNTERSIGN_MODEL_URL", value_name = "URL", requires = "model", hide_env_values = true)]
     model_url: Option<Url>,
 }
 
-#[derive(Clone)]
-struct Choice {
-    api: String,
-    name: String,
-    key_variable: Option<&'static str>,
+#[derive(Clone, PartialEq)]
+pub(crate) struct ModelChoice {
+    pub(crate) api: String,
+    pub(crate) name: String,
+    pub(crate) key_variable: Option<&'static str>,
 }
 
-fn choice(text: &str) -> Result<Choice, &'static str> {
-    const FORM: &str = "write openai, anthropic, gemini or ollama, then a colon and the model's name";
-    let (api, name) = text.split_once(':').filter(|(_, name)| !name.is_empty()).ok_or(FORM)?;
-    let key_variable = Api::deserialize(json!(api)).map_err(|_| FORM)?.key_variable();
-    Ok(Choice { api: api.into(), name: name.into(), key_variable })
+impl FromStr for ModelChoice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const FORM: &str = "write openai, anthropic, gemini or ollama, then a colon and the model's name";
+        let (api, name) = text.split_once(':').filter(|(_, name)| !name.is_empty()).ok_or(FORM)?;
+        let api = api.trim().to_lowercase();
+        let key_variable = Api::deserialize(json!(api)).map_err(|_| FORM)?.key_variable();
+        Ok(Self { api, name: name.trim().into(), key_variable })
+    }
 }
 
 impl UsualAgent {
     /// Dotted keys that make the agent `ops`.
     pub(crate) fn toml(&self) -> String {
-        let Some(Choice { api, name, key_variable }) = &self.model else {
+        let Some(ModelChoice { api, name, key_variable }) = &self.model else {
             return "agents.ops.kind = 'commands'\n".into();
         };
         // JSON's strings are TOML's too.
