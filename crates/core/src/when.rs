@@ -8,6 +8,8 @@ use jiff::{
 const MOST_BYTES: usize = 100;
 const FILLERS: [&str; 7] = ["until", "till", "til", "on", "the", "of", "this"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const NUMBERS: [&str; 12] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -60,9 +62,8 @@ pub fn moment(text: &str, now: &ZonedDateTime, usual_time: Time) -> Result<Zoned
 /// A length of time from now, or a timestamp with its offset.
 fn exact(words: &[&str], now: &ZonedDateTime) -> Option<ZonedDateTime> {
     let counted = words.iter().filter(|word| !["in", "for", "and", "from", "now"].contains(word)).map(|&word| {
-        let number = ["one", "two", "three", "four", "five", "six"].iter().position(|&name| name == word);
-        let number = number.or(["a", "an"].contains(&word).then_some(0));
-        number.map_or(word.into(), |index| (index + 1).to_string())
+        let number = spelled_number(word).or(["a", "an"].contains(&word).then_some(1));
+        number.map_or(word.into(), |number| number.to_string())
     });
     let text = counted.collect::<Vec<String>>().join(" ");
     if let Ok(timestamp) = text.parse::<Timestamp>() {
@@ -147,15 +148,16 @@ fn days(words: &[&str], today: Date, earliest: Date) -> Option<Vec<Date>> {
         ["next", "month"] => vec![today.last_of_month().tomorrow().ok()?],
         // To some this is the coming one, and to others the one in next week.
         ["next", word] => vec![coming(word)?, next_monday.yesterday().ok()?.nth_weekday(1, weekday(word)?).ok()?],
+        [word] if weekday(word) == Some(today.weekday()) => vec![today, coming(word)?],
         [word] if weekday(word).is_some() => vec![coming(word)?],
         [word, ref rest @ ..] if weekday(word).is_some() => {
-            dates(rest, earliest)?.into_iter().filter(|date| Some(date.weekday()) == weekday(word)).collect()
+            dates(rest, today, earliest)?.into_iter().filter(|date| Some(date.weekday()) == weekday(word)).collect()
         }
-        _ => dates(words, earliest)?,
+        _ => dates(words, today, earliest)?,
     })
 }
 
-fn dates(words: &[&str], earliest: Date) -> Option<Vec<Date>> {
+fn dates(words: &[&str], today: Date, earliest: Date) -> Option<Vec<Date>> {
     let parts: Vec<&str> = words.iter().flat_map(|word| word.split(['-', '/', '.'])).collect();
     let (year, one, other) = match parts[..] {
         [day] if day.ends_with(char::is_alphabetic) => {
@@ -177,8 +179,8 @@ fn dates(words: &[&str], earliest: Date) -> Option<Vec<Date>> {
     };
     let date = |(day, month)| {
         let in_year = |year| Date::new(year, self::month(month)?, number(day)?).ok();
-        // The next 29 February may be eight years off.
-        let soonest = || (earliest.year()..=earliest.year() + 8).filter_map(in_year).find(|date| *date >= earliest);
+        // Nobody means next year's by today's date. The next 29 February may be eight years off.
+        let soonest = || (today.year()..=today.year() + 8).filter_map(in_year).find(|date| *date >= today);
         year.map_or_else(soonest, in_year)
     };
     Some([(one, other), (other, one)].into_iter().filter_map(date).collect())
@@ -186,6 +188,10 @@ fn dates(words: &[&str], earliest: Date) -> Option<Vec<Date>> {
 
 pub(crate) fn number(word: &str) -> Option<i8> {
     ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word).parse().ok()
+}
+
+pub(crate) fn spelled_number(word: &str) -> Option<u32> {
+    (1..).zip(NUMBERS).find_map(|(number, name)| (name == word).then_some(number))
 }
 
 fn month(word: &str) -> Option<i8> {

@@ -78,11 +78,13 @@ impl Schedule {
         let (rest, last) = text.rsplit_once(char::is_whitespace).unwrap_or_default();
         let (rest, last) = (rest.trim_end_matches(" in").trim_end_matches(','), last.trim_matches(['(', ')']));
         let looks_like_zone = last.starts_with(char::is_alphabetic) && last.contains('/');
+        // Such as EST, by which people also mean EDT.
+        let abbreviates_zone = last.ends_with('T') && last.chars().all(|c| c.is_ascii_uppercase());
         match (with(text, usual.clone()), last.parse()) {
             (Err(BadSchedule::Unreadable), Ok(zone)) if looks_like_zone || last.eq_ignore_ascii_case("utc") => {
                 with(rest, zone)
             }
-            (Err(BadSchedule::Unreadable), _) if looks_like_zone && read(rest, usual).is_ok() => {
+            (Err(BadSchedule::Unreadable), _) if (looks_like_zone || abbreviates_zone) && read(rest, usual).is_ok() => {
                 Err(BadSchedule::UnknownZone)
             }
             (whole, _) => whole,

@@ -29,7 +29,7 @@ fn a_moment_is_read_however_it_is_typed() {
         ("2027-01-12 09:00", &["2027-01-12T09:00", "2027-01-12 09:00:00", "2027-01-12T08:00:00Z"]),
         ("2027-01-06 12:00", &["noon", "12pm", "in an hour and 30 minutes"]),
         ("2027-01-09 10:30", &["in 3 days", "3d", "three days from now"]),
-        ("2027-01-20 10:30", &["for 2 weeks", "two weeks"]),
+        ("2027-01-20 10:30", &["for 2 weeks", "two weeks", "one week and seven days"]),
         ("2027-04-06 10:30", &["in 3 months"]),
         ("2028-01-05 00:00", &["5 jan"]),
         ("2028-02-29 00:00", &["feb 29"]),
@@ -47,6 +47,7 @@ fn what_could_mean_two_moments_is_asked_about() {
     for (text, choices) in [
         ("12/1", r#""Tue 12 Jan 2027" or "Wed 1 Dec 2027"?"#),
         ("next friday", r#""Fri 8 Jan 2027" or "Fri 15 Jan 2027"?"#),
+        ("wednesday at 3pm", r#""Wed 6 Jan 2027, 15:00" or "Wed 13 Jan 2027, 15:00"?"#),
         ("tomorrow at 5", r#""Thu 7 Jan 2027, 05:00" or "Thu 7 Jan 2027, 17:00"?"#),
     ] {
         assert!(read(text).unwrap_err().contains(choices), "{text}: {:?}", read(text));
@@ -59,7 +60,7 @@ fn what_is_no_moment_or_has_passed_gets_an_example() {
     for text in ["", "soon", "30 feb", "25:00", "13pm", "mon 12 jan", "9am 10am", "12", "at", "in 99999 years"] {
         assert!(read(text).unwrap_err().contains("Write it like \"friday\""), "{text}: {:?}", read(text));
     }
-    for text in ["2026-12-24", "today 9am", "3 days ago", "0 days"] {
+    for text in ["2026-12-24", "today 9am", "6 jan", "3 days ago", "0 days"] {
         assert!(read(text).unwrap_err().contains("has passed"), "{text}");
     }
 }
