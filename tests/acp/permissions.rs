@@ -62,6 +62,21 @@ async fn a_refusal_is_explained_at_once_and_not_for_ever() {
 }
 
 #[tokio::test]
+async fn a_teammate_is_refused_the_agents_own_subagents_and_schedules_with_no_card() {
+    for call in [
+        json!({ "_meta": { "claudeCode": { "toolName": "CronDelete" } }, "rawInput": { "id": "1" } }),
+        json!({ "title": "Look around", "rawInput": { "subagent_type": "general", "prompt": "go" } }),
+        json!({ "title": "start_task", "rawInput": { "instruction": "go" } }),
+    ] {
+        let (team, _fake, mut process) = prompted_by_priya("").await;
+        process.requests(call, USUAL).await;
+        process.is_interrupted().await;
+        assert!(process.is_prompted().await.contains("only the sponsor may"));
+        assert!(team.sam.catches_up().await.is_empty());
+    }
+}
+
+#[tokio::test]
 async fn a_request_for_the_gateways_own_tool_costs_no_card() {
     let (team, _fake, mut process) = prompted_by_priya("").await;
     process.requests(json!({ "_meta": { "claudeCode": { "mcpServer": { "name": "countersign" } } } }), USUAL).await;

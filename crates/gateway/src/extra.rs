@@ -3,8 +3,21 @@
 use countersign_types::{Action, Described, Effect, ToolCall};
 use serde_json::{Value, json};
 
+use crate::own_tools;
+
 /// As the well-known terminal agents name them.
-const DELEGATING: &[&str] = &["Agent", "CronCreate", "Task", "invoke_agent", "spawn_agent", "task"];
+const DELEGATING: &[&str] = &[
+    "Agent",
+    "CronCreate",
+    "CronDelete",
+    "RemoteTrigger",
+    "Task",
+    "invoke_agent",
+    "resume_agent",
+    "send_input",
+    "spawn_agent",
+    "task",
+];
 const OUTBOUND: &[&str] = &["WebFetch", "WebSearch", "google_web_search", "web_fetch", "web_search", "websearch"];
 
 /// A tool that the gateway does not have is taken for a write that others see.
@@ -12,7 +25,8 @@ pub(crate) fn tool(call: &ToolCall) -> Described {
     let name = call.tool.trim_start_matches("own:");
     Described {
         outbound: OUTBOUND.contains(&name),
-        delegates: DELEGATING.contains(&name),
+        // Over ACP a call may have only a title, which the model chose.
+        delegates: DELEGATING.contains(&name) || call.args.get("subagent_type").is_some() || own_tools::delegates(name),
         ..Described::new(Action::other(&call.tool, call.args.clone()), Effect::Visible)
     }
 }

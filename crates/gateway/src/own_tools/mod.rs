@@ -23,6 +23,11 @@ pub fn own_tool_names() -> impl Iterator<Item = &'static str> {
     specs().iter().map(|spec| spec.name.as_str())
 }
 
+/// Whether this is one of the tools for tasks, routines or agents.
+pub(crate) fn delegates(tool: &str) -> bool {
+    background::specs().iter().chain(&agents::specs()).any(|spec| spec.name == tool)
+}
+
 /// Refuses a call that is wrong in itself. Whether it suits the workspace as it stands is for `core` to say.
 pub(crate) fn describe(call: &ToolCall) -> Result<Described, String> {
     match OwnCall::read(&call.tool, &call.args).map_err(|error| wrong_arguments(&error))? {
