@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_types::AgentName;
 
 use crate::{
-    Event, Records,
+    Event, GrantId, Records,
     table::{Name, Table},
 };
 
@@ -15,11 +15,13 @@ pub(crate) struct Pauses {
     agents: BTreeSet<AgentName>,
     /// The calls of turns that were under way. Like those turns, they do not outlive the process.
     pub(crate) calls: Vec<Event>,
+    /// Confirmed writes that the gateway has yet to be told to make. A restart finds them again by their grants.
+    pub(crate) writes: Vec<GrantId>,
 }
 
 impl Pauses {
     pub(crate) fn load(records: &mut dyn Records) -> Self {
-        Self { agents: PAUSED.get(records, &()).unwrap_or_default(), calls: Vec::new() }
+        Self { agents: PAUSED.get(records, &()).unwrap_or_default(), calls: Vec::new(), writes: Vec::new() }
     }
 
     pub(crate) fn holds(&self, agent: &AgentName) -> bool {

@@ -107,6 +107,10 @@ impl Tasks {
         self.get(conversation.task?)
     }
 
+    pub(crate) fn is_queued(&self, conversation: &Conversation) -> bool {
+        self.behind(conversation).is_some_and(|task| task.state == TaskState::Queued)
+    }
+
     /// Oldest first.
     pub(crate) fn tagged(&self, tag: &Tag) -> impl Iterator<Item = &Task> + use<'_> {
         self.unfinished.tagged(tag)

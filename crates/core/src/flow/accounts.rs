@@ -8,7 +8,7 @@ use super::{
     turns::to_asker,
 };
 use crate::{
-    Account, Connection, NotSignedIn, Order, Ticket, Visit,
+    Account, Connection, NotSignedIn, Order, TaskState, Ticket, Visit,
     accounts::{SignIn, Stage, Tag},
     audit::{Entry, Kind},
     conversations::Scope,
@@ -108,7 +108,7 @@ impl Workspace {
         Entry { question: Some(&question), outcome: Some(outcome), detail: Some(&connection.app), ..about }
             .record(step);
         if outcome == Outcome::Cancelled {
-            return;
+            return self.tasks.foresee(step.records, &origin.conversation, TaskState::Cancelled);
         }
         let digest = connection.digest();
         if outcome != Outcome::Approved {

@@ -3,12 +3,11 @@
 use countersign_types::{AgentName, Identity, Text};
 use jiff::Timestamp;
 
-use super::{Workspace, answers::record_unspent, turns::to_asker};
+use super::Workspace;
 use crate::{
     Order, Records, Role,
     admin::{Act, Declined},
     audit::{Entry, Kind},
-    conversations::Scope,
     gate::RuleId,
     people::{Sponsor, Stranger},
     post::Letter,
@@ -58,18 +57,12 @@ impl Workspace {
 
     fn set_sponsor(&mut self, step: &mut Step, agent: &AgentName, who: &str, by: &Identity) -> Result<Text, Text> {
         let identity = self.fit_to_sponsor(agent, who)?;
-        let (agents, before) = (self.paired_agents(), self.sponsor_of(agent));
-
         let name = Stranger::forget(step.records, &identity).map(|stranger| stranger.name).unwrap_or_default();
-        self.people.pair(step.records, &identity, &name);
-        self.codes.void_pairing();
+        let agents = self.make_sponsor(step, &identity, &name);
         let Sponsor { person, reports } = self.sponsor_of(agent).ok_or_else(|| wording::no_such_person(who))?;
         for agent in &agents {
             let entry = Entry { agent: Some(agent), by: Some(by), ..Entry::new(Kind::SponsorSet) };
             Entry { person: Some(&person.id), identity: Some(&identity), ..entry }.record(step);
-        }
-        if let Some(before) = before.filter(|before| before.person.id != person.id) {
-            self.depose(step, before, &agents);
         }
         self.post.send(step, Letter::new(reports, wording::made_sponsor(&agents)));
         Ok(wording::sponsor_set(&person, &agents))
@@ -90,22 +83,5 @@ impl Workspace {
         } else {
             Ok(identity)
         }
-    }
-
-    /// Those that the file gives no sponsor.
-    pub(super) fn paired_agents(&self) -> Vec<AgentName> {
-        self.settings.agents.iter().filter(|agent| agent.sponsor.is_none()).map(|agent| agent.name.clone()).collect()
-    }
-
-    /// Their account may be why they are replaced, so nothing more runs on their word.
-    pub(super) fn depose(&mut self, step: &mut Step, sponsor: Sponsor, agents: &[AgentName]) {
-        self.call_off(step, &Scope::Person(sponsor.person.id), |conversation| agents.contains(&conversation.agent));
-        for grant in self.grants.take_for(step.records, agents) {
-            record_unspent(step, &grant, "its sponsor was replaced");
-            self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
-        }
-        self.post.send(step, Letter::new(sponsor.reports, wording::no_longer_sponsor(agents)));
-        self.recall_from_deputies(step);
-        self.review_accounts(step);
     }
 }

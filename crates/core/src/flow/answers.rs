@@ -63,11 +63,7 @@ impl Workspace {
             {
                 wording::deputies_approve_or_deny(&question.id)
             }
-            Some(question)
-                if answer.on_action().0 == Outcome::AlwaysAllowed
-                    && question.subject.proposal().is_some()
-                    && !question.offers_always() =>
-            {
+            Some(question) if answer.on_action().0 == Outcome::AlwaysAllowed && question.is_asked_each_time() => {
                 wording::no_always(question)
             }
             Some(question) => {
@@ -202,8 +198,9 @@ impl Workspace {
             ..Entry::about(Kind::Granted, &grant.origin)
         }
         .record(step);
-        step.orders.extend(grant.order());
+        let id = grant.id;
         self.grants.give(step.records, grant);
+        self.order_write(step, id);
     }
 
     fn always(&mut self, step: &mut Step, origin: &Origin, proposal: &Proposal, answer: &Incoming) -> Vec<RuleId> {

@@ -95,15 +95,15 @@ impl Workspace {
         {
             self.post.send(step, Letter::new(Address::direct(deputy), wording::relieved(&absence.sponsor)));
         }
-        self.recall_from_deputies(step);
+        self.review_approvers(step);
     }
 
     fn back_at(&self, absence: &Absence) -> String {
         wording::zoned_time(absence.until, &self.settings.timezone)
     }
 
-    fn absence_at(&self, agent: &AgentName) -> Option<&Absence> {
-        self.absences.of(&self.sponsor_of(agent)?.person.id)
+    pub(super) fn deputy_at(&self, agent: &AgentName) -> Option<Person> {
+        self.deputy_in(self.absences.of(&self.sponsor_of(agent)?.person.id)?)
     }
 
     /// Looked up afresh each time, so that a changed role ends a deputy's say at once.
@@ -115,7 +115,7 @@ impl Workspace {
     /// Who stands in for the sponsor on such a question, if anyone does.
     pub(super) fn deputy_for(&self, origin: &Origin, subject: &Subject) -> Option<Person> {
         subject.proposal().filter(|proposal| proposal.ground == Ground::Permission)?;
-        let deputy = self.deputy_in(self.absence_at(&origin.conversation.agent)?)?;
+        let deputy = self.deputy_at(&origin.conversation.agent)?;
         (deputy.id != origin.conversation.person).then_some(deputy)
     }
 

@@ -124,6 +124,7 @@ impl Workspace {
         let askers: Vec<_> = inputs
             .chain(questions)
             .chain(self.grants.all().map(|grant| &grant.origin))
+            .chain(self.tasks.unfinished().all().map(|task| &task.origin))
             .filter(|asker| asker.conversation.agent == name)
             .cloned()
             .collect();

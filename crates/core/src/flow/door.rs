@@ -112,8 +112,7 @@ impl Workspace {
 
     pub(super) fn pair_with(&mut self, step: &mut Step, identity: &Identity, name: &str) {
         Stranger::forget(step.records, identity);
-        self.people.pair(step.records, identity, name);
-        self.codes.void_pairing();
+        self.make_sponsor(step, identity, name);
         Entry { identity: Some(identity), chat: Some(&identity.direct_chat()), ..Entry::new(Kind::Paired) }
             .record(step);
     }
@@ -128,7 +127,7 @@ impl Workspace {
         self.people.link(step.records, identity, &owner.identity);
         let entry = Entry { person: Some(&owner.id), identity: Some(identity), ..Entry::new(Kind::Linked) };
         Entry { by: Some(&owner.identity), ..entry }.record(step);
-        self.recall_from_deputies(step);
+        self.review_approvers(step);
         self.post.send(step, Letter::new(Address::direct(&owner.identity), wording::linked(identity, &owner)));
         wording::linked(identity, &owner)
     }
@@ -144,7 +143,7 @@ impl Workspace {
             let entry = Entry { person: Some(&person.id), identity: Some(&identity), ..Entry::new(Kind::Unlinked) };
             Entry { by: Some(&person.identity), ..entry }.record(step);
             self.cancel_orphaned_questions(step);
-            self.recall_from_deputies(step);
+            self.review_approvers(step);
         }
         wording::unlinked(&identity, unlinked)
     }
@@ -196,6 +195,6 @@ impl Workspace {
         if person.is_none_or(|person| person.role == Role::Blocked) {
             self.call_off(step, &Scope::Person(id), |_| true);
         }
-        self.recall_from_deputies(step);
+        self.review_approvers(step);
     }
 }

@@ -23,6 +23,7 @@ mod routines;
 mod rules;
 mod sign_in;
 mod stopping;
+mod succession;
 mod task_commands;
 mod task_view;
 mod tasks;
@@ -178,7 +179,7 @@ impl Workspace {
         workspace.review_accounts(&mut step);
         workspace.recover_turns(&mut step);
         workspace.cancel_orphaned_questions(&mut step);
-        workspace.recall_from_deputies(&mut step);
+        workspace.review_approvers(&mut step);
         workspace.recover_writes(&mut step);
         workspace.adopt_routines_in_file(&mut step);
         workspace.settle_tasks(&mut step);
@@ -256,7 +257,7 @@ impl Workspace {
     }
 
     fn pass_deadlines(&mut self, step: &mut Step) {
-        self.noes.lift_lapsed(step);
+        self.noes.lift_lapsed(step, |it| self.pauses.holds(&it.agent) || self.tasks.is_queued(it));
         self.rules.uses.forget_old(step);
         self.suspects.clear_lapsed(step);
         self.end_lapsed_sign_ins(step);

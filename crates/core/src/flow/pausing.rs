@@ -20,14 +20,14 @@ use crate::{
 const MOST_HELD_CALLS: usize = 1000;
 
 impl Workspace {
-    /// A turn that has changed nothing goes back in its queue. Any other stops short of its next call.
+    /// A turn that has changed and asked nothing goes back in its queue. Any other stops short of its next call.
     pub(super) fn pause(&mut self, step: &mut Step, heard: &Heard) -> Text {
         let agents = self.switch_pauses(step, heard, Kind::Paused);
         let mut turns = self.conversations.all_turns();
         turns.retain(|turn| agents.contains(&turn.origin.conversation.agent));
         let mut still_running = 0;
         for turn in turns {
-            if turn.started.is_empty() {
+            if turn.started.is_empty() && !turn.told_to_wait {
                 record_cut_short(step, &turn, "paused");
                 self.conversations.put_back(step.records, turn.id);
                 self.tasks.stir(&turn.origin.conversation);
@@ -45,6 +45,9 @@ impl Workspace {
         self.grants.prolong(step, &agents, self.settings.timeouts.permission_grant);
         for call in mem::take(&mut self.pauses.calls) {
             self.dispatch(step, call);
+        }
+        for write in mem::take(&mut self.pauses.writes) {
+            self.order_write(step, write);
         }
         let waiting = self.conversations.all_inputs().map(|input| &input.origin.conversation);
         let waiting: BTreeSet<_> =

@@ -69,7 +69,10 @@ impl Workspace {
 
     /// Whoever resumes a routine that an earlier sponsor saved makes it their own.
     fn resume_routine(&mut self, step: &mut Step, heard: &Heard, mut routine: Routine) -> Text {
-        routine.author = routine.author.map(|_| heard.person.id.clone());
+        if let Some(author) = routine.author.as_mut().filter(|author| **author != heard.person.id) {
+            // It would have been paused at its next slot.
+            (*author, routine.paused) = (heard.person.id.clone(), true);
+        }
         wording::routine_stands(&self.set_routine_paused(step, routine, false, &heard.person.identity))
     }
 

@@ -62,11 +62,15 @@ impl Workspace {
         } else {
             let slot = routine.next.unwrap_or(step.now);
             let missed = step.distance_to(slot) >= SLOT;
-            let skipped = match (!missed).then(|| self.run_routine(step, &routine, None)) {
-                None => Some("the gateway was not running"),
-                Some(Err(BadRoutine::Running(_))) => Some("its last run had not ended"),
-                Some(Err(_)) => Some("it had no agent or no sponsor"),
-                Some(Ok(_)) => None,
+            let skipped = if missed {
+                Some("the gateway was not running")
+            } else if self.pauses.holds(&routine.plan.agent) {
+                Some("its agent was paused")
+            } else {
+                self.run_routine(step, &routine, None).err().map(|bad| match bad {
+                    BadRoutine::Running(_) => "its last run had not ended",
+                    _ => "it had no agent or no sponsor",
+                })
             };
             if skipped.is_some() {
                 record(step, Kind::RoutineSkipped, &routine, None, skipped);

@@ -108,7 +108,7 @@ impl Workspace {
         let session = Session { id, identity, name: display_name(name), admin, since: step.now, renewed_at: step.now };
         self.record_session(step, Kind::SignedIn, &session, None);
         match opens {
-            Opens::Console { as_sponsor: true } => self.take_over(step, &session.identity, name),
+            Opens::Console { as_sponsor: true } => self.pair_with(step, &session.identity, name),
             Opens::Chat { role, by, .. } if self.people.find(&session.identity).is_none() => {
                 self.people.set_role(step.records, &session.identity, name, role);
                 self.record_role(step, &session.identity, Some(&by));
@@ -116,15 +116,6 @@ impl Workspace {
             Opens::Console { .. } | Opens::Chat { .. } => {}
         }
         self.sessions.put(step.records, session);
-    }
-
-    fn take_over(&mut self, step: &mut Step, identity: &Identity, name: &str) {
-        let agents = self.paired_agents();
-        let before = agents.first().and_then(|agent| self.sponsor_of(agent));
-        self.pair_with(step, identity, name);
-        if let Some(before) = before {
-            self.depose(step, before, &agents);
-        }
     }
 
     fn usable_pass(&self, link: &Digest) -> Option<Pass> {

@@ -58,14 +58,19 @@ impl Workspace {
             sponsored.contains(&grant.origin.conversation.agent) || grant.given_by == heard.person.identity
         };
         for grant in self.grants.take_in(step.records, &here, theirs) {
-            record_unspent(step, &grant, "voided by the sponsor");
-            // No result will come to resume a task that waits for this.
-            if grant.write.is_some() {
-                self.tasks.foresee(step.records, &grant.origin.conversation, TaskState::Cancelled);
-            }
-            self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
+            self.void(step, &grant, "voided by the sponsor");
             self.post.send(step, reply(heard.message, wording::grant_voided_for_sponsor(&grant.question)).urgent());
         }
+    }
+
+    /// Accounts for an approval that has been taken back.
+    pub(super) fn void(&mut self, step: &mut Step, grant: &Grant, why: &str) {
+        record_unspent(step, grant, why);
+        // No result will come to resume a task that waits for this.
+        if grant.write.is_some() {
+            self.tasks.foresee(step.records, &grant.origin.conversation, TaskState::Cancelled);
+        }
+        self.post.send(step, to_asker(&grant.origin, wording::grant_voided_for_asker()));
     }
 
     /// Ends turns, queued messages, waiting questions and unspent grants. Returns whether there were any.

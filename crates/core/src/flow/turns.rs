@@ -35,12 +35,12 @@ pub(super) fn record_cut_short(step: &mut Step, turn: &Turn, result: &str) {
 }
 
 impl Workspace {
-    /// The asker as they stand now, unless they or their agent have no place here any more.
+    /// The asker as they stand now, unless they or their agent have no place here any more. Only a sponsor has tasks.
     pub(super) fn asker(&self, origin: &Origin) -> Option<Person> {
-        self.settings.agent(&origin.conversation.agent)?;
-        self.people
-            .find(&origin.identity)
-            .filter(|person| person.role != Role::Blocked && person.id == origin.conversation.person)
+        let Conversation { agent, person, task, .. } = &origin.conversation;
+        let agent = self.settings.agent(agent)?;
+        let asker = self.people.find(&origin.identity).filter(|it| it.role != Role::Blocked && it.id == *person)?;
+        (task.is_none() || self.people.sponsors(person, agent)).then_some(asker)
     }
 
     /// Starts the conversation's next turn, if it is idle and has one.
@@ -181,6 +181,9 @@ impl Workspace {
         for turn in self.conversations.all_turns() {
             if !turn.started.is_empty() {
                 self.finish(step, turn.id, Some(to_asker(&turn.origin, wording::interrupted(&turn.started))));
+            } else if self.pauses.holds(&turn.origin.conversation.agent) {
+                record_cut_short(step, &turn, "interrupted");
+                self.conversations.put_back(step.records, turn.id);
             } else if turn.restarts >= MOST_RESTARTS {
                 self.finish(step, turn.id, Some(to_asker(&turn.origin, wording::interrupted_too_often())));
             } else {

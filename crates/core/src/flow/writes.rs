@@ -84,7 +84,18 @@ impl Workspace {
         for write in self.writes.all_running() {
             self.end_write(step, &write, WriteResult::Unknown);
         }
-        step.orders.extend(self.grants.all().filter_map(Grant::order));
+        for id in self.grants.all().map(|grant| grant.id).collect::<Vec<_>>() {
+            self.order_write(step, id);
+        }
+    }
+
+    /// Has the gateway make the write that this grant is for, if it is for one. During a pause not even its app starts.
+    pub(super) fn order_write(&mut self, step: &mut Step, id: GrantId) {
+        match self.grants.get(id).and_then(|grant| Some((grant.order()?, &grant.origin.conversation.agent))) {
+            Some((_, agent)) if self.pauses.holds(agent) => self.pauses.writes.push(id),
+            Some((order, _)) => step.orders.push(order),
+            None => {}
+        }
     }
 
     fn end_write(&mut self, step: &mut Step, write: &Write, result: WriteResult) {

@@ -109,13 +109,6 @@ impl Grants {
         }
     }
 
-    /// Looks at every grant, so it is only for what seldom happens.
-    pub(crate) fn take_for(&mut self, records: &mut dyn Records, agents: &[AgentName]) -> Vec<Grant> {
-        let theirs = self.0.all().filter(|grant| agents.contains(&grant.origin.conversation.agent));
-        let ids: Vec<_> = theirs.map(|grant| grant.id).collect();
-        ids.into_iter().filter_map(|id| self.spend(records, id)).collect()
-    }
-
     pub(crate) fn take_due(&mut self, step: &mut Step) -> Option<Grant> {
         self.0.take_due(step.records, step.now)
     }

@@ -74,8 +74,13 @@ impl Noes {
         self.0.take_tagged(records, conversation, |_| true);
     }
 
-    /// Nobody hears of a no lapsing, so it can wait for the next event.
-    pub(crate) fn lift_lapsed(&mut self, step: &mut Step) {
-        while self.0.take_due(step.records, step.now).is_some() {}
+    /// Nobody hears of a no lapsing, so it can wait for the next event. One is renewed while its conversation
+    /// `is_held_up`, or it would be gone before the agent had its first chance to go round it.
+    pub(crate) fn lift_lapsed(&mut self, step: &mut Step, is_held_up: impl Fn(&Conversation) -> bool) {
+        while let Some(no) = self.0.take_due(step.records, step.now) {
+            if is_held_up(&no.conversation) {
+                self.hold(step, &no.conversation, no.digest);
+            }
+        }
     }
 }

@@ -50,8 +50,12 @@ pub(crate) struct Question {
 impl Question {
     /// Whether its card offers `always`.
     pub(crate) fn offers_always(&self) -> bool {
-        let can_stand = |proposal: &Proposal| matches!(proposal.ground, Ground::Permission | Ground::Review);
-        self.subject.proposal().is_some_and(can_stand) && self.deputy.is_none()
+        self.subject.proposal().is_some() && !self.is_asked_each_time() && self.deputy.is_none()
+    }
+
+    /// Whether it is about an action that no rule can cover.
+    pub(crate) fn is_asked_each_time(&self) -> bool {
+        self.subject.proposal().is_some_and(|proposal| !matches!(proposal.ground, Ground::Permission | Ground::Review))
     }
 }
 

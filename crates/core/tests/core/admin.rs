@@ -110,7 +110,7 @@ fn a_replaced_sponsor_answers_nothing_and_their_approvals_lapse() {
     team.say(KIM, &format!("#{} approve", ids[0]));
 
     team.act(sponsor("gus")).unwrap();
-    assert_eq!(team.recorded("grant_ended").column("detail"), ["its sponsor was replaced"]);
+    assert_eq!(team.recorded("grant_ended").column("detail"), ["whoever gave it may no longer approve"]);
     team.chat(KIM, &format!("#{} approve", ids[1])).only("Only the agent's sponsor");
     team.say(GUS, &format!("#{} no", ids[1]));
     assert_eq!(team.recorded("closed").column("by"), [KIM, GUS]);

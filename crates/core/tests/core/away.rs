@@ -154,6 +154,15 @@ fn the_sponsor_can_still_answer_and_a_deputy_can_think_again() {
 }
 
 #[test]
+fn the_sponsor_can_say_always_to_what_waits_with_their_deputy() {
+    let mut team = deputised(setup());
+    let card = ask_kim(&mut team);
+    team.say(ADA, &card.answer("always"));
+    team.work(&shell("df")).runs();
+    team.attempt(SAM, &shell("df")).runs();
+}
+
+#[test]
 fn only_a_teammate_who_can_be_believed_is_a_deputy() {
     let mut team =
         setup().person("bot", Role::Teammate, &["open:bot"]).person("kim", Role::Teammate, &["open:kim", KIM]).start();

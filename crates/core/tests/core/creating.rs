@@ -153,6 +153,24 @@ fn removing_an_agent_ends_its_work_and_rules_and_rests_its_name() {
 }
 
 #[test]
+fn removing_an_agent_ends_its_routines_and_its_tasks_whatever_they_wait_for() {
+    let mut team = with_docs(able().delegating());
+    team.say(ADA, "docs: /routines add hourly, check");
+    for (call, answer) in [(unconnected("search"), Some("approve")), (shell("make"), None)] {
+        let task = team.task_for(from(ADA, "docs: please"), "go");
+        team.call(&task, &call).waits();
+        team.reply(&task, "");
+        let card = team.mail(ADA).card();
+        if let Some(answer) = answer {
+            team.say(ADA, &card.answer(answer));
+        }
+    }
+    confirmed(&mut team, &staffing("remove_agent", json!({ "name": "docs" })));
+    assert_eq!(team.endings(), ["cancelled"; 2]);
+    assert_eq!(team.recorded("routine_removed").column("agent"), ["docs"]);
+}
+
+#[test]
 fn a_created_agent_is_served_where_its_creator_is() {
     let only = |name: &'static str| {
         move |channel: &mut countersign_core::ChannelSettings| channel.agents = Some(vec![name.into()])

@@ -37,6 +37,7 @@ mod rules;
 mod schedules;
 mod sign_in;
 mod stopping;
+mod succession;
 mod tasks;
 mod tokens;
 mod usage;

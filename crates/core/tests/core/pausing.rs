@@ -91,3 +91,79 @@ fn a_tokens_call_is_refused_for_now_and_can_be_made_again_with_its_id() {
     team.say(ADA, "/resume");
     team.check(None, &shell("df"), Some("1")).is_allowed();
 }
+
+#[test]
+fn tasks_and_a_single_time_wait_out_a_pause_and_recurring_slots_are_skipped() {
+    let file = setup().delegating().routine("disks", "@hourly", "check").routine("once", "2030-01-07 12:00", "launch");
+    let mut team = file.start();
+    let task = team.task("look");
+    team.say(ADA, "/pause");
+    team.restart();
+    team.pass(5 * HOUR);
+    team.no_turn();
+    assert!(team.was_cancelled(&task));
+    team.chat(ADA, "/tasks").only("`t1` queued").says("`t2` queued");
+    team.say(ADA, "/resume");
+    assert_eq!([team.turn().instruction().1, team.turn().instruction().1], ["look", "launch"]);
+    team.no_turn();
+    assert_eq!(team.recorded("routine_skipped").column("detail"), ["its agent was paused"; 5]);
+    team.pass(HOUR);
+    assert_eq!(team.turn().instruction().1, "check");
+}
+
+#[test]
+fn a_write_that_is_confirmed_during_a_pause_is_made_once_after_it_and_its_task_waits() {
+    let (mut team, write) = (setup().delegating().agent("docs", "kim").start(), message(ROOM, "hello"));
+    let task = team.task("announce it");
+    team.call(&task, &write).waits();
+    team.reply(&task, "");
+    let card = team.mail(ADA).card();
+    for (who, text) in [(ADA, "/pause"), (ADA, &card.answer("approve")), (KIM, "/resume")] {
+        team.say(who, text);
+    }
+    team.pass(DAY);
+    assert!(!team.has_write_to_make() && team.endings().is_empty());
+
+    team.say(ADA, "/resume");
+    team.perform(&write);
+    team.say(ADA, "/resume");
+    assert!(!team.has_write_to_make());
+    team.mail(ROOM).only("hello");
+}
+
+#[test]
+fn a_turn_that_has_asked_is_not_started_again_after_its_answer() {
+    let mut team = setup().conversing().start();
+    let turn = team.turn_for(from(SAM, "please"));
+    team.call(&turn, &shell("deploy")).waits();
+    let card = team.mail(ADA).card();
+    team.say(ADA, "/pause");
+    team.reply(&turn, "I have asked.");
+    team.say(ADA, &card.answer("always"));
+    team.say(ADA, "/resume");
+    team.work(&shell("deploy")).runs();
+    team.no_turn();
+}
+
+#[test]
+fn a_no_that_is_given_during_a_pause_still_holds_after_it() {
+    let mut team = Team::new();
+    let card = team.ask(SAM, "df");
+    team.say(ADA, "/pause");
+    team.say(ADA, &card.answer("no"));
+    team.pass(HOUR);
+    team.say(ADA, "/resume");
+    team.work(&shell("df")).is_refused("did not approve");
+}
+
+#[test]
+fn a_restart_during_a_pause_starts_no_turn() {
+    let mut team = setup().conversing().start();
+    let turn = team.turn_for(from(SAM, "please"));
+    team.call(&turn, &shell("deploy")).waits();
+    team.say(ADA, "/pause");
+    team.restart();
+    team.no_turn();
+    team.say(ADA, "/resume");
+    assert_eq!(team.turn().messages(), ["please"]);
+}

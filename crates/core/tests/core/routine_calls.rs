@@ -15,7 +15,7 @@ fn confirm(team: &mut Team, call: &Call) -> Mail {
 
 #[test]
 fn saving_changing_and_removing_each_take_a_confirmation() {
-    let mut team = setup().on_the_clock_of("Europe/London").delegating().start();
+    let mut team = setup().in_zone("Europe/London").delegating().start();
     let card = team.ask_for(from(ADA, "please"), &save_routine(&json!({})));
     card.says("needs your confirmation").says("check the disks").says("(Europe/London)");
     card.says("Next runs: Mon 7 Jan 2030, 09:30; Tue 8 Jan 2030, 09:30; Wed 9 Jan 2030, 09:30");

@@ -128,7 +128,7 @@ fn a_routine_that_keeps_failing_is_paused_and_the_sponsor_told_once() {
 
 #[test]
 fn the_sponsor_adds_lists_pauses_runs_and_removes_one_by_command() {
-    let mut team = setup().on_the_clock_of("Asia/Kolkata").conversing().start();
+    let mut team = setup().in_zone("Asia/Kolkata").conversing().start();
     team.chat(ADA, "/routines").only("0 routines").says("/routines add");
     let saved = team.chat(ADA, "/routines add every weekday at 9, check the disks, then the logs").only("is saved");
     saved.says("`check-the-disks`").says("Tue 8 Jan 2030, 09:00; Wed 9 Jan 2030, 09:00; Thu 10 Jan 2030, 09:00");
@@ -215,7 +215,7 @@ fn routines_follow_the_file_and_keep_their_pause() {
 fn a_routine_from_chat_does_not_run_as_a_sponsor_who_never_saw_it() {
     let mut team = setup().start();
     team.say(ADA, "/routines add hourly, run df");
-    team.restart_with(setup().ops_works_for("kim"));
+    team.restart_with(setup().sponsored_by("kim"));
     team.pass(3 * HOUR);
     team.no_turn();
     let notice = team.mail(KIM).only("earlier sponsor");
@@ -251,18 +251,4 @@ fn a_routine_that_runs_for_weeks_leaves_a_store_of_level_size() {
     let (early, late) = (size_after(10), size_after(20));
     // Each day's totals are kept for longer.
     assert!(late <= early + 100, "{early} records grew to {late}");
-}
-
-#[test]
-fn a_pause_holds_tasks_and_routines_and_one_run_of_each_follows_it() {
-    let mut team = setup().delegating().routine("disks", "@hourly", "check").start();
-    let task = team.task("look");
-    team.say(ADA, "/pause");
-    team.restart();
-    team.pass(5 * HOUR);
-    team.no_turn();
-    assert!(team.was_cancelled(&task));
-    team.chat(ADA, "/tasks").only("`t1` queued").says("`t2` queued");
-    team.say(ADA, "/resume");
-    assert_eq!(runs(&mut team), ["look", "check"]);
 }

@@ -89,7 +89,7 @@ fn a_sponsor_who_can_never_sign_in_again_is_replaced_by_the_next_link_and_their_
     assert!(!team.view().is_unclaimed());
     print_link(&mut team, "second");
     assert_eq!(follow(&mut team, "second", None).unwrap().sponsors.len(), 1);
-    assert_eq!(team.recorded("grant_ended").column("detail"), ["its sponsor was replaced"]);
+    assert_eq!(team.recorded("grant_ended").column("detail"), ["whoever gave it may no longer approve"]);
 }
 
 #[test]

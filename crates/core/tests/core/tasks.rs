@@ -61,7 +61,7 @@ fn an_always_from_their_time_as_sponsor_lets_nobody_run_a_routine() {
     team.say(ADA, &card.answer("always"));
     let resumed = team.turn();
     team.reply(&resumed, "later");
-    team.restart_with(file.ops_works_for("kim"));
+    team.restart_with(file.sponsored_by("kim"));
     team.attempt(ADA, &run_routine("disks")).is_refused("only the sponsor may");
 }
 
@@ -174,6 +174,18 @@ fn a_task_inherits_its_starters_no() {
 }
 
 #[test]
+fn an_inherited_no_lasts_while_its_task_is_queued() {
+    let mut team = setup().delegating().limits(|limits| limits.running_tasks = 1).start();
+    let slow = team.task("slow");
+    let card = team.ask_for(from(ADA, "please"), &shell("x"));
+    team.say(ADA, &card.answer("no"));
+    team.work(&start_task("do it anyway")).is_told("has been started");
+    team.pass(HOUR);
+    team.reply(&slow, "done");
+    team.work(&shell("x")).is_refused("did not approve");
+}
+
+#[test]
 fn a_task_is_cancelled_by_its_button_with_its_card() {
     let mut team = setup().delegating().agent("docs", "kim").start();
     let task = team.task_for(from(ADA, "please").in_room(ROOM), "clean *up*");
@@ -252,17 +264,6 @@ fn there_is_a_limit_to_unfinished_tasks() {
     team.attempt(ADA, &start_task("second")).is_refused("1 unfinished task at once");
     team.reply(&task, "done");
     team.task("second");
-}
-
-#[test]
-fn a_task_has_its_starters_rights_as_they_stand_now() {
-    let mut team = team();
-    team.task("carry on");
-    team.restart_with(setup().delegating().ops_works_for("kim"));
-    let task = team.turn();
-    team.call(&task, &start_task("more")).is_refused("only the sponsor may");
-    team.say(KIM, "/role ada blocked");
-    assert_eq!(team.endings(), ["cancelled"]);
 }
 
 #[test]

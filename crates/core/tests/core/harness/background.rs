@@ -49,16 +49,6 @@ impl Setup {
         self.0.routines.insert(name.into(), routine);
         self
     }
-
-    pub(crate) fn on_the_clock_of(mut self, zone: &str) -> Self {
-        self.0.timezone = zone.parse().unwrap();
-        self
-    }
-
-    pub(crate) fn ops_works_for(mut self, person: &str) -> Self {
-        self.0.agents[0].sponsor = Some(person.into());
-        self
-    }
 }
 
 impl Turn {
