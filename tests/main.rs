@@ -43,6 +43,7 @@ mod approvals;
 mod apps;
 mod audit;
 mod away;
+mod backup;
 mod callbacks;
 mod cards;
 mod classify;

@@ -57,7 +57,12 @@ async fn every_route_answers_as_it_is_described() {
         let answer = call(&team, method, &path, Plan::ADMIN_TOKEN, "{").await;
         let (statuses, described) = if method == "get" { (200..=200, "200") } else { (400..=422, "default") };
         assert!(statuses.contains(&answer.status) && answer.status != 404, "{method} {path}: {answer:?}");
-        let mut schema = operation["responses"][described]["content"]["application/json"]["schema"].clone();
+        let content = &operation["responses"][described]["content"];
+        if content["text/plain"].is_object() {
+            assert!(answer.body.ends_with("\nEnd\n"), "{path}: {answer:?}");
+            continue;
+        }
+        let mut schema = content["application/json"]["schema"].clone();
         schema["components"] = description["components"].clone();
         assert_eq!(jsonschema::validate(&schema, &answer.json()).map_err(|error| error.to_string()), Ok(()), "{path}");
     }

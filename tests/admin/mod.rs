@@ -18,17 +18,17 @@ async fn team() -> Team {
 }
 
 /// What a command that must succeed prints.
-async fn printed(plan: &Plan, line: &str) -> String {
+pub(crate) async fn printed(plan: &Plan, line: &str) -> String {
     let ended = plan.run_with(&line.split(' ').collect::<Vec<_>>()).await;
     assert!(ended.status.success(), "{line}: {}", ended.log);
     ended.printed
 }
 
-async fn as_json(plan: &Plan, line: &str) -> Value {
+pub(crate) async fn as_json(plan: &Plan, line: &str) -> Value {
     serde_json::from_str(&printed(plan, &format!("{line} --json")).await).unwrap()
 }
 
-async fn fails(plan: &Plan, line: &str, words: &str) {
+pub(crate) async fn fails(plan: &Plan, line: &str, words: &str) {
     let ended = plan.run_with(&line.split(' ').collect::<Vec<_>>()).await;
     assert!(!ended.status.success() && ended.log.contains(words), "{line}: {ended:?}");
 }

@@ -13,6 +13,7 @@ mod hook;
 mod init;
 mod logging;
 mod mcp;
+mod places;
 mod platforms;
 mod public_url;
 mod remote;

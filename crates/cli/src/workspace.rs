@@ -7,7 +7,7 @@ use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
 use countersign_store::Tenure;
 use countersign_tools::SandboxChoice;
 
-use crate::{config::WorkspaceConfig, crews::Yard, demo::Demo, public_url, welcome::Welcome};
+use crate::{config::WorkspaceConfig, crews::Yard, demo::Demo, places::Places, public_url, welcome::Welcome};
 
 /// What the process gives each of its workspaces.
 pub(crate) struct Host {
@@ -29,6 +29,7 @@ pub(crate) async fn start(
     let WorkspaceConfig { name, mut settings, channels, agents, folders, .. } = config;
     settings.public_url = format!("{}/w/{name}", host.public_url);
     let tool_limits = tool_limits(&settings);
+    let (places, own_folders) = (Places::of(&folders, &agents), folders.clone());
     let workspace_url = format!("{}/w/{name}", public_url::local(address));
     let yard =
         Arc::new(Yard { sandbox, secrets: Arc::clone(secrets), limits: settings.limits, tool_limits, workspace_url });
@@ -41,6 +42,9 @@ pub(crate) async fn start(
     let blueprint =
         Blueprint { name, settings, channels, crews, folders, tenure, secrets: Arc::clone(secrets), show_pairing_code };
     let gateway = Gateway::start(blueprint, open_store).await?;
+    if let Err(error) = places.leave_note(&own_folders) {
+        tracing::warn!(%error, "the list of folders cannot be written, and a backup needs it");
+    }
     welcome.print(&gateway, &host.public_url, host.demo.clone()).await?;
 
     // Trying a sandbox starts a process, which start-up need not wait for.

@@ -59,6 +59,10 @@ impl Albums {
         self.0.take_due(step.records, step.now).map(|album| album.message)
     }
 
+    pub(crate) fn take_all(&mut self, records: &mut dyn Records) -> Vec<Incoming> {
+        std::iter::from_fn(|| self.0.take_due(records, Timestamp::MAX)).map(|album| album.message).collect()
+    }
+
     pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
         self.0.next_deadline()
     }

@@ -10,6 +10,7 @@ use crate::{
     AgentSettings, Order, Records, Settings,
     step::Step,
     table::{Aging, Live, Name, Row},
+    tasks::Tasks,
 };
 
 /// What is kept under a removed agent's name must not pass to another.
@@ -106,6 +107,7 @@ impl Roster {
     /// Its name stays taken for `rest`.
     pub(crate) fn remove(&mut self, step: &mut Step, name: &AgentName, rest: Duration) {
         self.created.take(step.records, name);
+        Tasks::forget_agent(step.records, name);
         RETIRED.keep(step, name, &(), rest);
     }
 

@@ -8,10 +8,12 @@ use crate::{
     AgentSettings, Records, Settings,
     settings::days,
     step::Step,
-    table::{Aging, Name, Table},
+    table::{Aging, Name},
 };
 
-const CHOSEN: Table<Chat, AgentName> = Table::new(Name::ChatAgents);
+const CHOSEN: Aging<Chat, AgentName> = Aging::new(Name::ChatAgents);
+/// There is no end to threads. A room's or a direct chat's choice stays.
+const THREAD_CHOICE_LIFE: Duration = days(400);
 /// Who said each reply, and where. Kept only where there are several agents.
 const SPOKEN: Aging<(ChannelName, MessageId), (AgentName, Chat)> = Aging::new(Name::Spoken);
 const SPOKEN_LIFE: Duration = days(30);
@@ -49,8 +51,12 @@ pub(crate) fn implied<'a>(
     wanted.find_map(|name| served().find(|agent| agent.name == name)).or_else(|| served().next())
 }
 
-pub(crate) fn choose(records: &mut dyn Records, chat: &Chat, agent: &AgentName) {
-    CHOSEN.put(records, chat, agent);
+pub(crate) fn choose(step: &mut Step, chat: &Chat, agent: &AgentName) {
+    if chat.thread.is_some() && CHOSEN.get(step.records, chat).is_none() {
+        CHOSEN.keep(step, chat, agent, THREAD_CHOICE_LIFE);
+    } else {
+        CHOSEN.put(step.records, chat, agent);
+    }
 }
 
 pub(crate) fn note_reply(step: &mut Step, agent: &AgentName, chat: &Chat, pieces: &[MessageId]) {
@@ -60,5 +66,5 @@ pub(crate) fn note_reply(step: &mut Step, agent: &AgentName, chat: &Chat, pieces
 }
 
 pub(crate) fn prune(step: &mut Step) -> bool {
-    SPOKEN.prune(step)
+    SPOKEN.prune(step) | CHOSEN.prune(step)
 }

@@ -234,6 +234,10 @@ impl Tasks {
         is_news
     }
 
+    pub(crate) fn forget_agent(records: &mut dyn Records, agent: &AgentName) {
+        RUNAWAY_REPORTED.remove(records, agent);
+    }
+
     pub(crate) fn prune(step: &mut Step) -> bool {
         ENDED.prune(step) | OFFSPRING.prune(step)
     }

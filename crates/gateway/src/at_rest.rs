@@ -44,7 +44,7 @@ fn serve(mut workspace: Workspace, mut ledger: Ledger, mail: Receiver<Mail>) -> 
                 ledger.commit()?;
                 reply.send(done).ok();
             }
-            Mail::Tell(_) | Mail::Store(..) | Mail::Ask(..) | Mail::WindUp | Mail::Stop => {}
+            Mail::Tell(_) | Mail::Store(..) | Mail::Ask(..) | Mail::Copy(..) | Mail::WindUp | Mail::Stop => {}
         }
     }
     Ok(())

@@ -40,7 +40,7 @@ impl Folders {
         self.created_agents().join(format!("{}-{}", agent.name, agent.serial))
     }
 
-    fn created_agents(&self) -> PathBuf {
+    pub fn created_agents(&self) -> PathBuf {
         self.0.join("created")
     }
 
@@ -57,7 +57,7 @@ impl Folders {
             || path == self.0
     }
 
-    fn attachments(&self) -> PathBuf {
+    pub fn attachments(&self) -> PathBuf {
         self.0.join("attachments")
     }
 

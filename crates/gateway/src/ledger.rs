@@ -3,22 +3,27 @@
 use std::{
     collections::BTreeMap,
     ops::{Bound, Range},
+    sync::{Arc, Mutex, Weak},
 };
 
-use countersign_core::Records;
+use countersign_core::{Records, backup::Change};
 use countersign_store::{Batch, Store};
 
-use crate::Fault;
+use crate::{
+    Fault,
+    backup::{Copying, Cursor, lock},
+};
 
 pub(crate) struct Ledger {
     store: Box<dyn Store>,
     open: Batch,
     fault: Option<Fault>,
+    copies: Vec<Weak<Mutex<Cursor>>>,
 }
 
 impl Ledger {
     pub(crate) fn new(store: Box<dyn Store>) -> Self {
-        Self { store, open: Batch::new(), fault: None }
+        Self { store, open: Batch::new(), fault: None, copies: Vec::new() }
     }
 
     pub(crate) fn has_changes(&self) -> bool {
@@ -33,9 +38,26 @@ impl Ledger {
     pub(crate) fn commit(&mut self) -> Result<(), Fault> {
         self.check()?;
         if self.has_changes() {
-            self.store.commit(&std::mem::take(&mut self.open))?;
+            let batch = std::mem::take(&mut self.open);
+            self.store.commit(&batch)?;
+            self.copies.retain(|copy| copy.upgrade().is_some_and(|copy| lock(&copy).follow(&batch)));
         }
         Ok(())
+    }
+
+    pub(crate) fn committed(&self) -> &dyn Store {
+        &*self.store
+    }
+
+    /// A copy's next page, unless it has missed a commit.
+    pub(crate) fn copy(&mut self, copying: &Copying) -> Option<Vec<Change>> {
+        let (mut cursor, handle) = (lock(copying), Arc::downgrade(copying));
+        if !cursor.has_begun() {
+            self.copies.push(handle);
+        } else if !self.copies.iter().any(|known| known.ptr_eq(&handle)) {
+            return None;
+        }
+        cursor.read(&*self.store).map_err(|error| self.note(error)).ok()?
     }
 
     fn note(&mut self, fault: impl Into<Fault>) {

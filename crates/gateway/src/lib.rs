@@ -6,6 +6,7 @@
 mod accounts;
 mod admin;
 mod at_rest;
+pub mod backup;
 mod connecting;
 mod crews;
 mod drain;

@@ -10,8 +10,11 @@ use countersign_channel::NotStored;
 use countersign_core::{
     Event, Order, Ticket,
     admin::{Act, Declined, View},
+    backup::Change,
 };
 use tokio::sync::oneshot;
+
+use crate::backup::Copying;
 
 /// Reads the store, and returns what hands the result over once that read is known to have been sound.
 pub(crate) type Read = Box<dyn FnOnce(&mut View) -> Box<dyn FnOnce()> + Send>;
@@ -24,6 +27,8 @@ pub(crate) enum Mail {
     /// The order that carries this ticket is the reply.
     Ask(Ticket, Event, oneshot::Sender<Order>),
     Read(Read),
+    /// Asks for the next page of a backup.
+    Copy(Copying, oneshot::Sender<Option<Vec<Change>>>),
     Act(Act, oneshot::Sender<Result<String, Declined>>),
     /// Ends the running turns, and tells their askers. A [`Mail::Stop`] follows.
     WindUp,
@@ -83,6 +88,12 @@ impl Mailbox {
             Box::new(move || drop(sender.send(found)))
         })));
         result.await.map_err(|_| NotStored)
+    }
+
+    pub(crate) async fn copy(&self, copying: Copying) -> Result<Vec<Change>, NotStored> {
+        let (sender, page) = oneshot::channel();
+        self.post(Mail::Copy(copying, sender));
+        page.await.ok().flatten().ok_or(NotStored)
     }
 
     pub(crate) async fn act(&self, act: Act) -> Result<Result<String, Declined>, NotStored> {

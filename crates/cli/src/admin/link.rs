@@ -1,6 +1,6 @@
 //! Calls to one workspace's admin routes: over HTTP, or in this process.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, io::Write, path::Path, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use axum::{
@@ -34,7 +34,8 @@ impl Http {
     pub(crate) fn new(origin: String, data_dir: &Path, is_local: bool) -> anyhow::Result<Self> {
         let token = admin_token::find(data_dir);
         let token = token.with_context(|| format!("set {} to the gateway's admin token", admin_token::VARIABLE))?;
-        let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none());
+        // A connection that was kept would not outlast the runtime that made it.
+        let client = Client::builder().read_timeout(TIMEOUT).pool_max_idle_per_host(0).redirect(Policy::none());
         Ok(Self { origin, token, client: if is_local { client.no_proxy() } else { client }.build()? })
     }
 
@@ -52,6 +53,10 @@ impl Http {
     }
 
     async fn send(&self, method: Method, path: &str, body: String) -> anyhow::Result<Bytes> {
+        Ok(http::read_response(self.open(method, path, body).await?, RESPONSE_BYTES).await?)
+    }
+
+    async fn open(&self, method: Method, path: &str, body: String) -> anyhow::Result<reqwest::Response> {
         let Self { origin, token, client } = self;
         let request = client.request(method, format!("{origin}{path}")).bearer_auth(token.expose_secret());
         let response = request.body(body).send().await;
@@ -60,7 +65,7 @@ impl Http {
         if response.status() == reqwest::StatusCode::UNAUTHORIZED {
             bail!("the gateway at {origin} has another admin token: set {} to it", admin_token::VARIABLE);
         }
-        Ok(http::read_response(response, RESPONSE_BYTES).await?)
+        Ok(response)
     }
 }
 
@@ -95,10 +100,9 @@ impl Link {
         workspace: &str,
         work: impl AsyncFnOnce(&Self) -> anyhow::Result<T> + Send,
     ) -> anyhow::Result<T> {
-        let unusable = || format!("the workspace {workspace} cannot be opened");
-        let store = stores.open(workspace).with_context(unusable)?;
+        let store = stores.open(workspace).with_context(|| unusable(workspace))?;
         let directly = |admin| block_on(work(&Self { way: Way::Direct(admin), workspace: workspace.into() }));
-        Admin::at_rest(store, directly).with_context(unusable)?
+        Admin::at_rest(store, directly).with_context(|| unusable(workspace))?
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, route: &str, query: impl Serialize) -> anyhow::Result<T> {
@@ -112,6 +116,20 @@ impl Link {
 
     pub(super) async fn delete(&self, route: &[&str]) -> anyhow::Result<Done> {
         self.call(Method::DELETE, &self.path(route)?, String::new()).await
+    }
+
+    /// For an answer that may be of any size.
+    pub(super) async fn download(&self, route: &str, to: &mut impl Write) -> anyhow::Result<()> {
+        let Way::Http(gateway) = &self.way else { bail!("no gateway is running") };
+        let mut response = gateway.open(Method::GET, &self.path(&[route])?, String::new()).await?;
+        if !response.status().is_success() {
+            return understood(&http::read_response(response, RESPONSE_BYTES).await?);
+        }
+        let cut_short = |error| anyhow!("the gateway's answer was cut short: {}", http::cause(&error));
+        while let Some(chunk) = response.chunk().await.map_err(cut_short)? {
+            to.write_all(&chunk)?;
+        }
+        Ok(())
     }
 
     /// Each part is escaped, since an identity can hold anything.
@@ -132,6 +150,10 @@ impl Link {
             }
         })
     }
+}
+
+pub(super) fn unusable(workspace: &str) -> String {
+    format!("the workspace {workspace} cannot be opened")
 }
 
 /// No answer but a refusal has an `error`, and `/readyz` tells of the workspaces whatever its status.

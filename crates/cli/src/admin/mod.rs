@@ -1,6 +1,7 @@
 //! The admin's commands. Each is a client of the admin's routes, whether or not a gateway is running.
 
 mod audit;
+mod backup;
 pub(crate) mod link;
 mod pending;
 mod people;
@@ -23,6 +24,10 @@ pub(crate) enum Command {
     Pending(Aimed<pending::Options>),
     /// Read, export or verify the audit log
     Audit(Aimed<audit::Options>),
+    /// Write a workspace's records and files to one archive, whether or not it is running
+    Backup(Aimed<backup::Options>),
+    /// Bring a workspace back from a backup, on sled or PostgreSQL
+    Restore(Aimed<backup::restore::Options>),
     /// Have the running gateway read its files again, and say what came of it
     Reload(reload::Options),
 }
@@ -41,6 +46,8 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Rules(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
         Command::Pending(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
         Command::Audit(Aimed { target, options }) => target.run(async |link, screen| options.run(link, screen).await),
+        Command::Backup(Aimed { target, options }) => options.run(&target),
+        Command::Restore(Aimed { target, options }) => options.run(&target),
         Command::Reload(options) => options.run(),
     }
 }

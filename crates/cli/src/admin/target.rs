@@ -28,19 +28,41 @@ pub(crate) struct Target {
     pub(crate) json: bool,
 }
 
+pub(super) enum Reached {
+    Running(Link),
+    Stopped(Stores),
+}
+
 impl Target {
     pub(super) fn run(&self, work: impl AsyncFnOnce(&Link, Screen) -> anyhow::Result<()> + Send) -> anyhow::Result<()> {
-        let (data_dir, screen) = (self.config.data_dir()?, Screen { json: self.json });
-        if let Some(origin) = self.url.clone().or_else(|| whereabouts::all(&data_dir).pop_first()) {
-            return block_on(async {
-                let gateway = Http::new(origin, &data_dir, self.url.is_none())?;
-                let workspace = self.choose(gateway.workspaces().await?, "the gateway")?;
-                work(&Link::over_http(gateway, workspace), screen).await
-            });
+        let screen = self.screen();
+        match self.reach()? {
+            (_, Reached::Running(link)) => block_on(work(&link, screen)),
+            (workspace, Reached::Stopped(stores)) => {
+                Link::at_rest(&stores, &workspace, async |link| work(link, screen).await)
+            }
+        }
+    }
+
+    pub(super) fn screen(&self) -> Screen {
+        Screen { json: self.json }
+    }
+
+    pub(super) fn gateway(&self) -> anyhow::Result<Option<Http>> {
+        let data_dir = self.config.data_dir()?;
+        let origin = self.url.clone().or_else(|| whereabouts::all(&data_dir).pop_first());
+        origin.map(|origin| Http::new(origin, &data_dir, self.url.is_none())).transpose()
+    }
+
+    /// The workspace's name, and the way to it.
+    pub(super) fn reach(&self) -> anyhow::Result<(String, Reached)> {
+        if let Some(gateway) = self.gateway()? {
+            let workspace = self.choose(block_on(gateway.workspaces())?, "the gateway")?;
+            return Ok((workspace.clone(), Reached::Running(Link::over_http(gateway, workspace))));
         }
         let stores = Stores::new(&self.config)?;
-        let workspace = self.choose(stores.names()?, &format!("the data folder {}", data_dir.display()))?;
-        Link::at_rest(&stores, &workspace, async |link| work(link, screen).await)
+        let place = format!("the data folder {}", self.config.data_dir()?.display());
+        Ok((self.choose(stores.names()?, &place)?, Reached::Stopped(stores)))
     }
 
     pub(crate) fn wanted(&self) -> Option<&str> {

@@ -81,6 +81,13 @@ impl Options {
         self.config.as_ref().filter(|path| !path.is_dir())?.file_stem()?.to_str()
     }
 
+    /// One workspace's configuration, if there is any for it.
+    pub(crate) fn load_one(&self, workspace: &str) -> anyhow::Result<Option<WorkspaceConfig>> {
+        let mut sources = self.sources()?;
+        sources.retain(|source| source.workspace() == workspace);
+        Ok(load(&sources, &self.data_dir()?)?.pop())
+    }
+
     /// Empty if there is no file, and no platform's variable is set.
     pub(crate) fn sources(&self) -> anyhow::Result<Vec<Source>> {
         let Some(path) = &self.config else { return Ok(from_environment(&self.agent).into_iter().collect()) };

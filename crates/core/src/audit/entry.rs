@@ -61,6 +61,7 @@ pub enum Kind {
     Connected,
     Refreshed,
     Disconnected,
+    Restored,
 }
 
 /// What happened, before it has its place in the chain. Fields that are `None` are left out.

@@ -15,7 +15,7 @@ impl Workspace {
         let chosen = self.settings.agent_called(unwrap_code(name).trim_start_matches('@')).map(|agent| &agent.name);
         let chosen = chosen.filter(|name| served.contains(name));
         if let Some(agent) = chosen {
-            routing::choose(step.records, chat, agent);
+            routing::choose(step, chat, agent);
         }
         wording::agents(chosen.unwrap_or(&heard.agent.name), &served, chosen.is_none() && !name.is_empty())
     }

@@ -16,6 +16,7 @@ mod inbound;
 mod injection;
 mod own_calls;
 mod pausing;
+mod restoring;
 mod reviews;
 mod routine_calls;
 mod routine_commands;
@@ -53,6 +54,7 @@ use crate::{
     archive,
     audit::{self, Entry, Kind},
     conversations::Conversations,
+    format::{self, UnfitStore},
     gate::{Check, Grants, Noes, Rules, Suspects, Writes},
     history,
     ignored::Ignored,
@@ -72,18 +74,11 @@ use crate::{
     tasks::Tasks,
 };
 
-/// The version of everything in the tables.
-const FORMAT: u32 = 1;
-const STORED_FORMAT: Table<(), u32> = Table::new(Name::Format);
 const SETTINGS: Table<(), Value> = Table::new(Name::Configuration);
 
 const FIRST_PRUNING: Duration = Duration::from_mins(1);
 const PRUNING_INTERVAL: Duration = Duration::from_hours(1);
 const PRUNING_PAUSE: Duration = Duration::from_millis(100);
-
-#[derive(Debug, thiserror::Error)]
-#[error("the store has format {0}, and this release knows only format {FORMAT}: upgrade Countersign")]
-pub struct NewerStore(u32);
 
 /// One team's live state.
 pub struct Workspace {
@@ -120,8 +115,8 @@ pub struct Workspace {
 impl Workspace {
     /// Loads a workspace under the settings that it last ran with, and takes nothing up. It is for views and acts while
     /// no gateway runs. There is none if no gateway ever has.
-    pub fn at_rest(seed: [u8; 32], now: Timestamp, records: &mut dyn Records) -> Result<Option<Self>, NewerStore> {
-        check_format(records)?;
+    pub fn at_rest(seed: [u8; 32], now: Timestamp, records: &mut dyn Records) -> Result<Option<Self>, UnfitStore> {
+        format::check(records)?;
         let settings = SETTINGS.get(records, &()).and_then(|stored| serde_json::from_value(stored).ok());
         Ok(settings.map(|settings| Self::load(settings, seed, &mut Step::new(now, records))))
     }
@@ -166,18 +161,22 @@ impl Workspace {
         seed: [u8; 32],
         now: Timestamp,
         records: &mut dyn Records,
-    ) -> Result<(Self, Vec<Order>), NewerStore> {
-        check_format(records)?;
+    ) -> Result<(Self, Vec<Order>), UnfitStore> {
+        format::check(records)?;
         // Written every time, so that the first commit shows whether the store can be written at all.
-        STORED_FORMAT.put(records, &(), &FORMAT);
+        format::stamp(records);
         let mut step = Step::new(now, records);
         let mut workspace = Self::load(settings, seed, &mut step);
+        let restored = workspace.note_restore(&mut step);
         workspace.post.resume(&mut step);
         workspace.record_configuration(&mut step);
         step.orders.push(workspace.roster.muster());
         workspace.offer_pairing(&mut step);
         workspace.review_accounts(&mut step);
-        workspace.recover_turns(&mut step);
+        match restored {
+            Some(restored) => workspace.settle_restore(&mut step, &restored),
+            None => workspace.recover_turns(&mut step),
+        }
         workspace.cancel_orphaned_questions(&mut step);
         workspace.review_approvers(&mut step);
         workspace.recover_writes(&mut step);
@@ -332,10 +331,6 @@ impl Workspace {
         sponsor.reports.chat = self.post.moves.first(sponsor.reports.chat);
         Some(sponsor)
     }
-}
-
-fn check_format(records: &mut dyn Records) -> Result<(), NewerStore> {
-    STORED_FORMAT.get(records, &()).filter(|&format| format > FORMAT).map_or(Ok(()), |newer| Err(NewerStore(newer)))
 }
 
 impl fmt::Debug for Workspace {

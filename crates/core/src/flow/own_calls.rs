@@ -77,7 +77,7 @@ impl Workspace {
             address.chat.place = Place::Room(RoomId::new(to.user));
             address = Address { chat: self.post.moves.first(address.chat), user: origin.identity.user.clone() };
         }
-        let queued = self.post.send(step, Letter::new(address, Content::Markdown(text)));
+        let queued = self.post.send(step, Letter { confirmed: true, ..Letter::new(address, Content::Markdown(text)) });
         queued.then(wording::message_on_its_way).ok_or_else(wording::too_many_held)
     }
 }

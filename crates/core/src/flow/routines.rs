@@ -133,7 +133,7 @@ impl Workspace {
     }
 
     /// Pauses a routine that nobody asked to have paused.
-    fn suspend_routine(&mut self, step: &mut Step, routine: Routine, why: &str) {
+    pub(super) fn suspend_routine(&mut self, step: &mut Step, routine: Routine, why: &str) {
         record(step, Kind::RoutinePaused, &routine, None, Some(why));
         self.tell_routines_sponsor(step, &routine, wording::routine_suspended(&routine.name, why));
         self.routines.put(step.records, Routine { paused: true, ..routine });

@@ -5,11 +5,11 @@ use std::time::Duration;
 use countersign_types::{DeliveryId, Identity, Outgoing};
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Envelope};
+use super::{Address, Envelope, Letter};
 use crate::{
     Records,
     step::Step,
-    table::{Aging, Name, Table},
+    table::{Aging, Name, PRUNE_AT_ONCE, Table},
 };
 
 const HELD: Aging<(Address, [u8; 8]), Envelope> = Aging::new(Name::Held);
@@ -55,6 +55,18 @@ pub(crate) fn withdraw(records: &mut dyn Records, address: &Address, id: Deliver
         HELD.remove(records, &key(&envelope));
         amend(records, address, |mailbox| mailbox.held = mailbox.held.saturating_sub(1));
     }
+}
+
+pub(super) fn recall(records: &mut dyn Records, wanted: impl Fn(&Letter) -> bool) -> Vec<Envelope> {
+    let (mut recalled, mut page) = (Vec::new(), HELD.under(records, &(), PRUNE_AT_ONCE));
+    while let Some(last) = page.last().map(key) {
+        recalled.extend(page.into_iter().filter(|envelope| wanted(&envelope.letter)));
+        page = HELD.next_under(records, &(), &last, PRUNE_AT_ONCE);
+    }
+    for envelope in &recalled {
+        withdraw(records, &envelope.letter.to, envelope.id);
+    }
+    recalled
 }
 
 pub(super) fn any(records: &mut dyn Records, address: &Address) -> bool {

@@ -72,6 +72,8 @@ pub(crate) struct Letter {
     pub(crate) speaker: Option<AgentName>,
     /// Set for a card that has the reports chat to fall back on.
     pub(crate) presence: Option<Presence>,
+    /// To deliver it is a write that a sponsor confirmed.
+    pub(crate) confirmed: bool,
 }
 
 impl Letter {
@@ -85,6 +87,7 @@ impl Letter {
             card: None,
             presence: None,
             speaker: None,
+            confirmed: false,
         }
     }
 
@@ -172,6 +175,19 @@ impl Post {
         for ticket in self.handovers.all().map(Row::id).collect::<Vec<_>>() {
             self.end_request(step, Ticket(ticket), false);
         }
+    }
+
+    /// Takes back what `wanted` picks, wherever it waits. It reads all that is held.
+    pub(crate) fn recall(&mut self, records: &mut dyn Records, wanted: impl Fn(&Letter) -> bool) -> Vec<Envelope> {
+        let queued: Vec<_> = self.outbox.all().filter(|envelope| wanted(&envelope.letter)).map(Row::id).collect();
+        let mut recalled: Vec<_> = queued.iter().filter_map(|id| self.outbox.take(records, id)).collect();
+        for ticket in self.handovers.all().map(Row::id).collect::<Vec<_>>() {
+            self.handovers.update(records, &ticket, |handover| {
+                recalled.extend(handover.envelopes.extract_if(.., |envelope| wanted(&envelope.letter)));
+            });
+        }
+        recalled.extend(held::recall(records, wanted));
+        recalled
     }
 
     /// Returns `false` if too much is already held for that person.

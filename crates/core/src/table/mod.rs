@@ -33,7 +33,7 @@ pub trait Records {
 }
 
 /// Every table's first byte. These are part of the stored format.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::FromRepr, strum::VariantArray)]
 #[repr(u8)]
 pub(crate) enum Name {
     Format = 1,
@@ -42,6 +42,7 @@ pub(crate) enum Name {
     Expiry = 4,
     Marks = 5,
     Seen = 6,
+    Restore = 7,
     Standings = 10,
     Links = 11,
     Paired = 12,
@@ -92,6 +93,12 @@ pub(crate) enum Name {
     Offspring = 103,
     Runaways = 104,
     Routines = 105,
+}
+
+impl Name {
+    pub(crate) fn of(key: &[u8]) -> Option<Self> {
+        Self::from_repr(*key.first()?)
+    }
 }
 
 /// A table that is read from the store when needed.

@@ -12,6 +12,7 @@ mod help;
 mod injection;
 mod pause;
 mod progress;
+mod restore;
 mod review;
 mod routines;
 mod schedules;
@@ -32,7 +33,7 @@ pub use self::{
 };
 pub(crate) use self::{
     accounts::*, actions::recipient, admin::*, agents::*, away::*, cards::*, commands::*, door::*, help::*,
-    injection::*, pause::*, progress::*, review::*, routines::*, tasks::*, usage::*, verdicts::*, when::*,
+    injection::*, pause::*, progress::*, restore::*, review::*, routines::*, tasks::*, usage::*, verdicts::*, when::*,
 };
 
 /// How a message gets to a chat.

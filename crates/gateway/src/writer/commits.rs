@@ -152,6 +152,7 @@ impl<'a> CommitLoop<'a> {
                 self.handle(event);
             }
             Mail::Read(read) => self.pending.reads.push(read),
+            Mail::Copy(copying, reply) => drop(reply.send(self.ledger.copy(&copying))),
             Mail::Act(act, reply) => {
                 let (done, orders) = self.workspace.act(act, Timestamp::now(), &mut self.ledger);
                 self.pending.orders.extend(orders);

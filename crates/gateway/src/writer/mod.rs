@@ -15,7 +15,7 @@ use std::{
 };
 
 use countersign_channel::Backoff;
-use countersign_core::NewerStore;
+use countersign_core::UnfitStore;
 use countersign_store::StoreError;
 use tokio::{runtime::Handle, sync::oneshot};
 use tokio_util::sync::CancellationToken;
@@ -33,7 +33,7 @@ pub enum Fault {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Newer(#[from] NewerStore),
+    Unfit(#[from] UnfitStore),
     #[error("the store cannot be read: {0}")]
     Damaged(String),
     #[error("this release has never served it: start the gateway first")]

@@ -4,6 +4,7 @@ mod apps;
 mod audit;
 mod background;
 mod input;
+mod records;
 mod state;
 
 use std::sync::Arc;
@@ -42,6 +43,7 @@ use crate::Server;
     background::routines,
     background::pause_routine,
     apps::connected,
+    records::copy,
     audit::list,
     audit::export,
     audit::verify,
@@ -66,6 +68,7 @@ fn handlers<S: Clone + Send + Sync + 'static>() -> Router<S> {
         .route("/tasks/{name}", delete(background::cancel_task))
         .route("/routines", get(background::routines))
         .route("/routines/{name}/paused", put(background::pause_routine))
+        .route("/records", get(records::copy))
         .route("/audit", get(audit::list))
         .route("/audit/export", get(audit::export))
         .route("/audit/verify", get(audit::verify));

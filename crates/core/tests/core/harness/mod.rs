@@ -2,6 +2,7 @@
 
 mod agent;
 mod background;
+mod backup;
 mod calls;
 mod log;
 mod mail;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use countersign_core::{
-    Account, ConfirmedWrite, Connection, Event, NewerStore, Order, Receipt, Ticket, TurnId, Verdict, Visit, Workspace,
+    Account, ConfirmedWrite, Connection, Event, Order, Receipt, Ticket, TurnId, UnfitStore, Verdict, Visit, Workspace,
     admin::{Act, View},
     marks,
 };
@@ -110,7 +110,7 @@ impl Team {
         self.restart();
     }
 
-    pub(crate) fn try_restart(&mut self) -> Result<(), NewerStore> {
+    pub(crate) fn try_restart(&mut self) -> Result<(), UnfitStore> {
         self.store.roll_back();
         self.turns.clear();
         self.writes.clear();
