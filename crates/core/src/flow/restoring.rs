@@ -69,9 +69,9 @@ impl Workspace {
     }
 
     fn abandon_work(&mut self, step: &mut Step) {
-        let agents: Vec<_> = self.grants.all().map(|grant| grant.origin.conversation.agent.clone()).collect();
         let mut origins = Vec::new();
-        for grant in self.grants.take_for(step.records, &agents) {
+        for id in self.grants.all().map(|grant| grant.id).collect::<Vec<_>>() {
+            let Some(grant) = self.grants.spend(step.records, id) else { continue };
             record_unspent(step, &grant, WHY);
             if let Some(sponsor) = self.sponsor_of(&grant.origin.conversation.agent) {
                 self.post.send(step, Letter::new(sponsor.reports, wording::grant_not_restored(&grant.question)));
