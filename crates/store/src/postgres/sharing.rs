@@ -23,7 +23,9 @@ pub(super) fn share<'a>(owners: &'a Owners, peers: &BTreeMap<NodeId, Peer>) -> B
         *loads.entry(*owner).or_default() += 1;
     }
 
-    let (owned, free): (Vec<_>, Vec<_>) = owners.keys().partition(|name| shares.contains_key(name.as_str()));
+    let (owned, mut free): (Vec<_>, Vec<_>) = owners.keys().partition(|name| shares.contains_key(name.as_str()));
+    // Those with the least choice go first, or the others would have to move again to make room.
+    free.sort_by_cached_key(|name| peers.keys().filter(|node| offers(node, name)).count());
     for name in free.into_iter().chain(owned) {
         let candidates = loads.iter().filter(|(node, _)| offers(node, name));
         let Some((&lightest, &load)) = candidates.min_by_key(|&(node, load)| (!serves(node), *load)) else { continue };

@@ -77,8 +77,9 @@ fn expected(recording: &str) -> Option<Arrival> {
             let (from, to) = ("-500000001".into(), "-1001000000002".into());
             return Some(Arrival::Moved { channel: Rig::CHANNEL.into(), from, to });
         }
+        "anonymous-service" => return Some(Arrival::FromBot(in_forum(0, None, "").chat)),
         // The recorded rich message is the bot's own.
-        "anonymous-service" | "bot-blocked" | "channel-post" | "reaction" | "rich-message" | "topic-created" => {
+        "bot-blocked" | "channel-post" | "reaction" | "rich-message" | "topic-created" => {
             return None;
         }
         _ => unreachable!("nothing is expected yet of the recording {recording}"),
@@ -101,7 +102,7 @@ async fn every_recorded_update_is_understood_in_both_modes() {
             }
             assert_eq!(arrivals, Vec::from_iter(expected(&name)), "{name}");
         }
-        assert_eq!(rig.inbox.record().arrivals.len(), 14);
+        assert_eq!(rig.inbox.record().arrivals.len(), 15);
     }
 }
 
