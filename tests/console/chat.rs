@@ -2,12 +2,16 @@
 
 use countersign_testkit::{
     model::{Answer, Api, Cue, ScriptedModel},
+    oauth::GuardedApp,
     program::{Line, Plan, Team, Via},
 };
 use reqwest::multipart::{Form, Part};
 
 use super::{Tab, WEB_CHAT, find, unpaired};
-use crate::plan;
+use crate::{
+    model::{obedient, order},
+    plan,
+};
 
 #[tokio::test]
 async fn an_invited_teammates_command_is_approved_across_a_restart() {
@@ -113,6 +117,19 @@ async fn a_reply_streams_into_one_message_and_its_markup_stays_text() {
     cue.give();
     let page = sam.sees("", "<strong>Once</strong> &lt;img&gt; a (<code>javascript:1</code>) time").await;
     assert_eq!(page.matches("Once").count(), 1);
+}
+
+#[tokio::test]
+async fn the_link_that_connects_an_app_arrives_whole() {
+    let (model, app) = (ScriptedModel::start(obedient), GuardedApp::start());
+    let agent = "agents.ops = { kind = 'model', model = 'main', apps = ['wiki'] }";
+    let plan = plan().toml(WEB_CHAT).toml(agent).toml(&format!("apps.wiki.url = '{}'", app.url()));
+    let program = plan.toml(&model.toml(Api::Chat)).serve().await;
+    let sam = Tab::first(&program).await;
+    sam.say("own", &order("wiki__search", serde_json::json!({}))).await;
+    sam.say("own", &sam.button("", "Connect").await).await;
+    let link = find("(connect/[0-9a-zA-Z]+)", &sam.sees("", "sign in here").await);
+    sam.get(&link).await.shows(200, "Connect wiki");
 }
 
 #[tokio::test]

@@ -38,7 +38,13 @@ impl ChannelInbox {
 
 #[async_trait]
 impl Inbox for ChannelInbox {
-    async fn accept(&self, Batch { mut arrivals, marks, filings }: Batch) -> Result<(), NotStored> {
+    async fn accept(&self, Batch { mut arrivals, marks, mut filings }: Batch) -> Result<(), NotStored> {
+        // What is filed with a message is a person's words. The bot's own stay as sent, or a sign-in link would be lost.
+        if !arrivals.is_empty() {
+            for filing in &mut filings {
+                self.shared.secrets.scrub(&mut filing.text);
+            }
+        }
         for arrival in &mut arrivals {
             if let Arrival::Message(message) = arrival {
                 self.scrub(message);
@@ -46,10 +52,7 @@ impl Inbox for ChannelInbox {
         }
         let marked =
             marks.into_iter().map(|(name, value)| Event::Marked { channel: self.channel.clone(), name, value });
-        let filed = filings.into_iter().map(|mut filing| {
-            self.shared.secrets.scrub(&mut filing.text);
-            Event::Filed { channel: self.channel.clone(), filing }
-        });
+        let filed = filings.into_iter().map(|filing| Event::Filed { channel: self.channel.clone(), filing });
         self.shared.mailbox.store(arrivals.into_iter().map(Event::Arrived).chain(marked).chain(filed).collect()).await
     }
 
