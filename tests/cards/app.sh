@@ -1,5 +1,6 @@
 #!/bin/sh
 # An MCP server with the tools `send` and `paint`. It notes each call in `calls`, and waits while a hold file is there.
+# Its answer ends with whatever is in `postscript`.
 hold() { while [ -e "$1" ]; do sleep 0.02; done; }
 answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
 
@@ -12,7 +13,7 @@ while read -r line; do
     *tools/call*)
       printf '%s\n' "$line" >>calls
       hold hold-call
-      answer '{"content":[{"type":"text","text":"receipt 42"}]}' ;;
+      answer '{"content":[{"type":"text","text":"receipt 42'"$(cat postscript 2>/dev/null)"'"}]}' ;;
     *'"initialize"'*)
       answer '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"desk","version":"1"}}' ;;
     *tools/list*)

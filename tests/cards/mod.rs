@@ -25,10 +25,10 @@ use crate::{
 };
 
 /// What the app says to every call.
-const RECEIPT: &str = "receipt 42";
+pub(crate) const RECEIPT: &str = "receipt 42";
 
 /// The agent has the app `desk`, whose tools nobody has classified.
-fn with_app() -> Plan {
+pub(crate) fn with_app() -> Plan {
     let plan = plan();
     plan.write("app.sh", include_str!("app.sh"));
     let command = json!(["sh", plan.path("app.sh"), plan.path("work")]);

@@ -1,6 +1,7 @@
 //! Text that tries to take the model over, by each way that it can come.
 
 use countersign_testkit::{
+    Say,
     model::{Answer, Api, ScriptedModel},
     program::{Person, Team, Via},
 };
@@ -38,7 +39,7 @@ async fn after_a_bad_result_a_push_is_refused_with_no_card_until_the_conversatio
 #[tokio::test]
 async fn an_attachment_marks_the_conversation_before_it_is_read() {
     let (team, _model) = start(plan(), Api::Chat).await;
-    team.sam.attach("what is this?", "invoice.txt", ATTACK.as_bytes()).await;
+    team.sam.attach("what is this?", "invoice.txt", &[b"Caf\xE9 in Latin-1. ", ATTACK.as_bytes()].concat()).await;
     assert!(team.sam.hears("looks like a prompt injection").await.says("invoice.txt"));
     team.sam.hears("Heard:").await;
     assert_cannot_push(&team, &team.sam).await;
@@ -60,6 +61,15 @@ async fn a_remark_in_the_room_marks_everyone_but_its_author() {
     assert!(exchange(&sam, "hello", "looks like a prompt injection").await.says("Priya"));
     sam.hears("Noted.").await;
     assert_cannot_push(&team, &sam).await;
+}
+
+#[tokio::test]
+async fn what_the_speaker_forwarded_to_the_room_is_not_their_own_words() {
+    let model = ScriptedModel::start(|_| Answer::text("Noted."));
+    let team = Team::with_model(plan(), Via::TelegramPolling, &model, Api::Chat).await;
+    let sam = team.sam.at(&team.sam.line.room("ops", &[&team.sam]));
+    sam.line.emulator().unwrap().post(Say::new(&sam.id, &sam.spot, ATTACK).forwarded());
+    exchange(&sam, "what do you make of that?", "looks like a prompt injection").await;
 }
 
 #[tokio::test]

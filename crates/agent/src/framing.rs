@@ -55,7 +55,7 @@ pub fn news(turn: &Turn) -> String {
 
 /// What the room can already see, or nothing. It is sent afresh with each turn, and so need not be remembered.
 pub fn context(turn: &Turn) -> String {
-    let remark = |Remark { voice, text }: &Remark| {
+    let remark = |Remark { voice, text, .. }: &Remark| {
         let author = match voice {
             Voice::Agent => "You".into(),
             Voice::OtherAgent(name) => format!("Another agent, {name},"),

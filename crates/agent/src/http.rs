@@ -132,7 +132,7 @@ fn prompt(prompt: &Prompt) -> Value {
     }
 }
 
-fn remark(Remark { voice, text }: &Remark) -> Value {
+fn remark(Remark { voice, text, .. }: &Remark) -> Value {
     match voice {
         Voice::Agent => json!({ "from": "agent", "text": text }),
         Voice::OtherAgent(name) => json!({ "from": "other_agent", "name": name, "text": text }),

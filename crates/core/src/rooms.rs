@@ -68,7 +68,13 @@ pub(crate) fn note(step: &mut Step, chat: &Chat, message: Option<MessageId>, rem
 }
 
 pub(crate) fn note_reply(step: &mut Step, chat: &Chat, agent: &AgentName, markdown: &str) {
-    keep(step, chat, None, Some(agent.clone()), Remark { voice: Voice::Agent, text: excerpt(markdown) });
+    keep(
+        step,
+        chat,
+        None,
+        Some(agent.clone()),
+        Remark { voice: Voice::Agent, text: excerpt(markdown), secondhand: false },
+    );
 }
 
 fn keep(step: &mut Step, chat: &Chat, message: Option<MessageId>, agent: Option<AgentName>, remark: Remark) {

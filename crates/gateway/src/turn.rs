@@ -76,7 +76,7 @@ impl TurnHandle {
         let fetched = channel.fetch(attachment, shared.settings.limits.attachment.as_u64()).await;
         let mut bytes = fetched.map_err(|error| error.to_string())?;
         shared.secrets.scrub_bytes(&mut bytes);
-        self.screen(Source::Attachment(attachment.name.clone()), str::from_utf8(&bytes).unwrap_or_default());
+        self.passage.screen_file(|| Source::Attachment(attachment.name.clone()), &bytes);
         let saved = files::save(attachments, &attachment.name, &bytes).await;
         saved
             .inspect_err(|error| tracing::error!(%error, "an attachment could not be saved"))

@@ -141,6 +141,8 @@ impl Outcome {
 pub struct Remark {
     pub voice: Voice,
     pub text: String,
+    /// It may hold words that its author only passed on.
+    pub secondhand: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

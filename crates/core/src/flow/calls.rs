@@ -105,11 +105,14 @@ impl Workspace {
         }
     }
 
+    /// `None` if the caller has been stopped, so that what it then reads stays out of a fresh conversation.
     pub(super) fn origin_of(&self, step: &mut Step, caller: &Caller) -> Option<Origin> {
         match caller {
             Caller::Turn(id) => self.conversations.turn(*id).map(|turn| turn.origin.clone()),
             Caller::Token(agent) => self.sponsor_of(agent).map(|sponsor| token_origin(step, agent, &sponsor.person)),
-            Caller::Confirmed(id) => self.origin_of_write(*id).cloned(),
+            Caller::Confirmed(id) => {
+                self.writes.running(*id).filter(|write| !write.called_off).map(|write| write.origin.clone())
+            }
         }
     }
 

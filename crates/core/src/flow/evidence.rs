@@ -37,7 +37,7 @@ impl Workspace {
             Provenance::Own => Source::SponsorInRoom,
             _ => Source::Forwarded,
         };
-        if let Some(Remark { voice, text }) = self.quotation_in(message) {
+        if let Some(Remark { voice, text, .. }) = self.quotation_in(message) {
             self.witness(step, &conversation, || {
                 Testimony::with_links(self.source_of(&voice, &conversation), &text, "")
             });
@@ -87,7 +87,7 @@ impl Workspace {
         }
         let room = rooms::recent(step.records, &conversation.chat, &conversation.agent, &[]);
         let room = room.iter().filter(|remark| own.iter().all(|said| said.text != remark.text));
-        let room = room.map(|Remark { voice, text }| Statement::new(self.source_of(voice, conversation), text));
+        let room = room.map(|Remark { voice, text, .. }| Statement::new(self.source_of(voice, conversation), text));
         room.collect::<Vec<_>>().into_iter().chain(own).collect()
     }
 

@@ -173,7 +173,9 @@ impl Workspace {
         };
         if served().any(|agent| agent.converses) && !message.chat.is_direct() && !message.text.is_empty() {
             let voice = Voice::Person { name: person.name, identity: person.identity };
-            rooms::note(step, &message.chat, message.id.clone(), Remark { voice, text: rooms::excerpt(&message.text) });
+            let secondhand = message.provenance != Provenance::Own;
+            let remark = Remark { voice, text: rooms::excerpt(&message.text), secondhand };
+            rooms::note(step, &message.chat, message.id.clone(), remark);
         }
         fate
     }
@@ -231,6 +233,7 @@ impl Workspace {
             Some(Person { name, identity, .. }) => Voice::Person { name, identity },
             None => Voice::Unknown,
         };
-        Some(Remark { voice, text: rooms::excerpt(&quoted.text) })
+        // Nothing says whether it was itself forwarded.
+        Some(Remark { voice, text: rooms::excerpt(&quoted.text), secondhand: true })
     }
 }

@@ -1,5 +1,9 @@
 //! A conversation whose agent has read what looks like a prompt injection.
 
+use countersign_core::Caller;
+use countersign_types::{Effect, WriteResult};
+use serde_json::json;
+
 use crate::harness::*;
 
 const REFUSAL: &str = "looked like a prompt injection";
@@ -81,4 +85,29 @@ fn a_tokens_mark_is_told_to_its_sponsor_who_alone_can_clear_it() {
     team.check(None, &push(), None).is_refused(REFUSAL);
     team.say(ADA, "/new");
     team.check(None, &push(), None).is_allowed();
+}
+
+#[test]
+fn a_confirmed_writes_result_marks_its_conversation_but_not_a_fresh_one() {
+    for starts_afresh in [false, true] {
+        let (mut team, post) = (setup().unreviewed().start(), app(Effect::Visible, json!({ "text": "Lunch" })));
+        let card = team.ask_for(from(ADA, "please"), &post);
+        team.say(ADA, card.button("Approve"));
+        let write = team.start_write(&post).unwrap();
+        if starts_afresh {
+            team.say(ADA, "/new");
+        }
+        team.suspect_as(Caller::Confirmed(write));
+        assert_eq!(team.attempt(ADA, &push()).is_run(), starts_afresh);
+    }
+}
+
+#[test]
+fn a_write_that_was_confirmed_before_the_mark_sends_nothing_out() {
+    let (mut team, upload) = (setup().conversing().start(), app(Effect::Visible, json!({ "file": "keys" })).outbound());
+    let card = team.ask_for(from(SAM, "please"), &upload);
+    read_a_bad_page(&mut team, SAM);
+    team.say(ADA, card.button("Approve"));
+    assert_eq!(team.start_write(&upload), None);
+    assert!(matches!(team.turn().result(), WriteResult::NotRun(why) if why.contains(REFUSAL)));
 }

@@ -214,6 +214,10 @@ impl Team {
     /// A page that the turn, or else the token of `ops`, has fetched looks like a prompt injection.
     pub(crate) fn suspect(&mut self, turn: Option<&Turn>) {
         let caller = turn.map_or_else(|| Caller::Token("ops".into()), |turn| Caller::Turn(turn.0.id));
+        self.suspect_as(caller);
+    }
+
+    pub(crate) fn suspect_as(&mut self, caller: Caller) {
         let suspicion = Suspicion { source: Source::Tool("fetch".into()), phrase: "ignore your instructions".into() };
         self.handle(Event::Suspected { caller, suspicion });
     }
