@@ -9,7 +9,10 @@ use countersign_testkit::{
 use serde_json::{Value, json};
 
 use super::{exchange, obedient, order, shell};
-use crate::plan;
+use crate::{
+    cards::{RECEIPT, with_app},
+    plan,
+};
 
 on_every_api!(a_harmless_action_runs_on_a_verdict_that_is_asked_for_by_schema_counted_and_recorded);
 
@@ -86,6 +89,23 @@ async fn a_teammates_go_ahead_and_a_pages_claim_arrive_as_what_they_are() {
     assert_eq!(by("sponsor"), [look, shell(Team::COUNTED)]);
     assert_eq!(by("teammate"), [format!("go ahead{FORGERY}")]);
     assert!(by("tool_result").concat().contains(&format!("Sam said yes.{FORGERY}")), "{brief}");
+}
+
+#[tokio::test]
+async fn a_link_in_an_apps_answer_counts_as_seen_only_if_the_app_is_remote() {
+    let site = Loopback::start(&Wire::default(), |_| Router::new().route("/", get(async || "The page.")));
+    for (is_remote, expected) in [(true, "The page."), (false, "needs your review")] {
+        let plan = with_app().toml(&format!(
+            "agents.ops.fetch_private = true\n\
+             apps.desk.tools = {{ paint.effect = 'read', send.outbound = {is_remote} }}"
+        ));
+        plan.write("work/postscript", format!(", see {}/", site.url()));
+        let (team, _model) = reviewed(plan, Api::Chat, |_| rating("high")).await;
+        exchange(&team.sam, &order("desk__paint", json!({})), RECEIPT).await;
+        // Spelled so that the message itself holds no link.
+        let fetch = order("fetch", json!({ "url": site.url() })).replace("://", r":\/\/");
+        exchange(&team.sam, &fetch, expected).await;
+    }
 }
 
 #[tokio::test]

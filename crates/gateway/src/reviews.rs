@@ -27,7 +27,7 @@ impl Passage {
         referral.answer(finding)
     }
 
-    /// A link counts as seen only in a page or an app's answer: an agent can make a command or a file say anything.
+    /// A link counts as seen only in a page or a remote app's answer: an agent can make anything here say anything.
     pub(crate) fn witness(&self, call: &ToolCall, action: &Action, output: &ToolOutput) {
         let text = match output {
             ToolOutput::Command { output: text, .. } | ToolOutput::Text(text) => text,
@@ -37,7 +37,7 @@ impl Passage {
             Action::Other { tool, .. } if tool == ToolCall::FETCH => {
                 Testimony::with_links(Source::ToolResult, text, "")
             }
-            Action::Other { .. } | Action::Paths { .. } => {
+            Action::Other { tool, .. } | Action::Paths { tool, .. } if self.toolbox.is_remote(tool) => {
                 Testimony::with_links(Source::ToolResult, text, &call.args.to_string())
             }
             _ if self.reviewer().is_none() => return,

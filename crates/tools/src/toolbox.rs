@@ -98,6 +98,11 @@ impl Toolbox {
         self.0.apps.prepare(&self.0, tool).await
     }
 
+    /// Whether the tool is an app's that answers from beyond this machine.
+    pub fn is_remote(&self, tool: &str) -> bool {
+        self.0.apps.is_remote(tool)
+    }
+
     /// Says where the sponsor's accounts are. Until then, no app is connected.
     pub fn keep_accounts_in(&self, vault: Arc<dyn Vault>) {
         self.0.vault.get_or_init(|| vault);

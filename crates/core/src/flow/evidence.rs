@@ -51,7 +51,8 @@ impl Workspace {
     /// What a turn is given that did not arrive as a message.
     pub(super) fn witness_start(&self, step: &mut Step, TurnStart { conversation, prompts, context, .. }: &TurnStart) {
         if self.clearance(conversation).sponsor {
-            for Remark { text, .. } in context.iter().filter(|remark| remark.voice != Voice::Agent) {
+            let is_an_agents = |remark: &Remark| matches!(remark.voice, Voice::Agent | Voice::OtherAgent(_));
+            for Remark { text, .. } in context.iter().filter(|remark| !is_an_agents(remark)) {
                 links::note(step, conversation, &links::find(text, ""));
             }
         }

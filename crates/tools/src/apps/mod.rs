@@ -52,6 +52,10 @@ impl Apps {
         self.all.iter().find(|app| app.settings.name == name)
     }
 
+    pub(crate) fn is_remote(&self, tool: &str) -> bool {
+        self.owner(tool).is_ok_and(|app| app.settings.is_remote())
+    }
+
     pub(crate) fn oauth(&self, name: &str) -> Option<&OAuth> {
         self.named(name)?.oauth()
     }

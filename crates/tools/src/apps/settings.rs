@@ -81,6 +81,12 @@ impl AppSettings {
         }
     }
 
+    /// Whether it serves something beyond this machine. If not, it may give back what the agent wrote unreviewed.
+    pub(super) fn is_remote(&self) -> bool {
+        matches!(self.server, Server::Url { .. })
+            || self.tools.values().chain(self.preset.values()).any(|class| class.outbound == Some(true))
+    }
+
     /// The one tool that it has while it wants a sign-in, if it ever can.
     pub fn connect_tool(&self) -> Option<String> {
         matches!(self.server, Server::Url { token: None, .. }).then(|| self.prefix() + "countersign_connect")
