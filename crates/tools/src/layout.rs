@@ -91,6 +91,13 @@ pub(crate) struct View<'a> {
 }
 
 impl View<'_> {
+    /// Whether a resolved path is a folder above something that the guard may keep from the agent.
+    pub(crate) fn is_above_hidden(self, path: &Path) -> bool {
+        let is_hidden = |zone| matches!(zone, Zone::Gateway | Zone::OtherAgent | Zone::Notes);
+        self.layout.places.iter().any(|(place, zone)| is_hidden(*zone) && place != path && place.starts_with(path))
+            || self.layout.neighbours.any_below(path)
+    }
+
     /// The zone of a resolved path.
     pub(crate) fn zone(self, path: &Path, access: Access) -> Zone {
         if is_gateway_process(path) {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Bound,
     path::{Path, PathBuf},
 };
 
@@ -39,6 +40,11 @@ impl Neighbours {
     pub(crate) fn around<'a>(&self, path: &'a Path) -> Option<(&'a Path, Zone)> {
         let places = self.0.borrow();
         path.ancestors().find_map(|above| Some((above, *places.get(above)?)))
+    }
+
+    pub(crate) fn any_below(&self, folder: &Path) -> bool {
+        let after = (Bound::Excluded(folder), Bound::Unbounded);
+        self.0.borrow().range::<Path, _>(after).next().is_some_and(|(path, _)| path.starts_with(folder))
     }
 
     pub(crate) fn news(&self) -> News {

@@ -126,7 +126,14 @@ impl Toolbox {
             _ => {
                 let mut call = call.clone();
                 let cwd = call.args.as_object_mut().and_then(|args| args.remove("cwd"));
-                files::describe(view, &view.layout.locate(cwd.as_ref().and_then(Value::as_str).unwrap_or(".")), &call)
+                let start = view.layout.locate(cwd.as_ref().and_then(Value::as_str).unwrap_or("."));
+                files::describe(view, &start, &call).map(|described| match &described.action {
+                    // The gateway's own search skips what is hidden. Nothing says that another's does.
+                    Action::Search { path, .. } if view.is_above_hidden(path.as_ref()) => {
+                        Described { effect: Effect::Open, ..described }
+                    }
+                    _ => described,
+                })
             }
         };
         described.and_then(|described| self.0.bounded(described))
@@ -197,7 +204,8 @@ impl Tools {
         let scripts = script::read_all(view, &found.scripts, command.len() as u64, self.limits.action_bytes)?;
         let simple = if scripts.is_empty() { shell::simple(command) } else { None };
         let outbound = shell::is_outbound(command, &found.parts, &scripts);
-        let is_kept_to_reading = |reads| level.map_or(reads == Reads::Anywhere, |level| *level != Level::Off);
+        let least_unconfined = if found.is_above_hidden { Reads::Anywhere } else { Reads::IfNothingIsHiddenBelow };
+        let is_kept_to_reading = |reads| level.map_or(reads >= least_unconfined, |level| *level != Level::Off);
         let read_only = scripts.is_empty()
             && found.touches.iter().all(|touch| touch.zone != Zone::Secrets)
             && shell::read_only(command).is_some_and(is_kept_to_reading);

@@ -38,6 +38,8 @@ pub(crate) struct Survey {
     pub(crate) folder: PathBuf,
     pub(crate) parts: Vec<Vec<String>>,
     pub(crate) touches: Vec<Touch>,
+    /// It names, or runs in, a folder that holds something hidden.
+    pub(crate) is_above_hidden: bool,
     /// Resolved, each once, in the order that they are named.
     pub(crate) scripts: Vec<PathBuf>,
 }
@@ -136,6 +138,7 @@ impl Surveyor<'_> {
     }
 
     fn command(&mut self, context: Context<'_>) {
+        self.found.is_above_hidden |= self.view.is_above_hidden(&self.place.folder.path);
         for (target, access) in &context.command.redirects {
             self.touch(&target.text, target.expands, *access);
         }
@@ -255,6 +258,7 @@ impl Surveyor<'_> {
     fn touch(&mut self, named: &str, expands: bool, access: Access) {
         let mut zones = Vec::new();
         for place in self.resolve(named, expands) {
+            self.found.is_above_hidden |= self.view.is_above_hidden(&place.path);
             // A link counts by its own name too: writing through `AGENTS.md` changes what agents load.
             let zone = layout::refine(self.view.zone(&place.path, access), Path::new(file_name(named)), access);
             let is_mere_word =

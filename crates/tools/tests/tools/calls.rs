@@ -46,5 +46,8 @@ fn an_outside_call_needs_no_sandbox_and_starts_from_its_own_folder() {
     let edit =
         describe("edit_file", json!({ "path": "new.rs", "old": "a", "new": "b", "cwd": "ROOT/project" })).unwrap();
     assert_eq!((edit.action.quote(), edit.effect), (format!("{}/project/new.rs", site.root.display()), Effect::Open));
+    for (path, effect) in [("ROOT/project", Effect::Read), ("ROOT", Effect::Open)] {
+        assert_eq!(describe("search_files", json!({ "pattern": "key", "path": path })).unwrap().effect, effect);
+    }
     assert!(matches!(describe("TodoWrite", json!({})), Err(ToolError::UnknownTool)));
 }

@@ -80,7 +80,21 @@ async fn notes_inside_the_folder_are_hidden_and_cannot_be_carried_off() {
 fn with_no_sandbox_only_an_outside_agents_plainest_commands_count_as_read_only() {
     let site = Site::new(SandboxChoice::Off);
     assert!(!site.shell("ls -l").shell.unwrap().read_only);
-    for (command, read_only) in [("ls -l | head", true), ("git status", false), ("cat .env", false), ("rm x", false)] {
+    for (command, read_only) in [
+        ("ls -l | head", true),
+        ("grep -r key .", true),
+        ("ps aux | grep nginx", true),
+        ("ls ROOT", true),
+        ("git status", false),
+        ("cat .env", false),
+        ("rm x", false),
+        ("grep -r key ROOT", false),
+        ("cd ROOT && rg key", false),
+        ("cat ROOT/acm{e,x}.tom{l,x}", false),
+        ("ps axe", false),
+        ("lsof -i@data.example", false),
+    ] {
+        let command = &command.replace("ROOT", site.root.to_str().unwrap());
         let described = site.toolbox.describe_outside(&ToolCall::shell(command), &site.attachments()).unwrap();
         assert_eq!(described.shell.unwrap().read_only, read_only, "{command}");
     }

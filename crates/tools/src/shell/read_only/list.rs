@@ -34,7 +34,15 @@ pub(super) fn reads(words: &[Word]) -> Option<Reads> {
         });
         rests.any(|rest| entry.has("anything") || entry.understands(rest))
     };
-    ENTRIES.iter().find(fits).map(|entry| if entry.has("confined") { Reads::IfConfined } else { Reads::Anywhere })
+    let entry = ENTRIES.iter().find(fits)?;
+    // The guard follows wildcards only so far, and leaves the rest to the sandbox.
+    Some(if entry.has("confined") || words.iter().any(|word| word.expands) {
+        Reads::IfConfined
+    } else if entry.has("descends") {
+        Reads::IfNothingIsHiddenBelow
+    } else {
+        Reads::Anywhere
+    })
 }
 
 fn past_git_options(mut words: &[Word]) -> &[Word] {

@@ -14,8 +14,10 @@ const LONGEST: usize = 4096;
 /// How far a command that only reads can be trusted to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reads {
-    /// Configuration that it finds could make it run something else, as a repository's can with Git.
+    /// Its words do not show all that it may reach: a repository's configuration can make Git run anything.
     IfConfined,
+    /// It may read whole folders.
+    IfNothingIsHiddenBelow,
     Anywhere,
 }
 

@@ -17,7 +17,7 @@ fn most_everyday_reads_are_settled_and_nothing_else_is() {
     assert_eq!(reads.len() + acts.len(), 200);
     assert_eq!(acts.iter().find(|command| read_only(command).is_some()), None);
     let left: Vec<_> = reads.iter().filter(|command| read_only(command).is_none()).collect();
-    let anywhere = reads.iter().filter(|command| read_only(command) == Some(Reads::Anywhere)).count();
+    let anywhere = reads.iter().filter(|command| read_only(command) > Some(Reads::IfConfined)).count();
     println!("{} of {} are settled, {anywhere} even with no sandbox: {left:#?}", reads.len() - left.len(), reads.len());
     assert!(left.len() * 5 <= reads.len());
 }
@@ -54,7 +54,7 @@ fn what_shells_could_read_differently_is_left_to_the_review() {
 
 #[test]
 fn one_program_that_needs_the_sandbox_makes_the_whole_command_need_it() {
-    assert_eq!(read_only("ls -l 2>&1 | grep 'é|;' >/dev/null && echo yes "), Some(Reads::Anywhere));
+    assert_eq!(read_only("ls -l 2>&1 | cut -d 'é|;' >/dev/null && echo yes "), Some(Reads::Anywhere));
     assert_eq!(read_only("cd repo && git status | head"), Some(Reads::IfConfined));
 }
 
