@@ -1,9 +1,13 @@
 //! A webhook channel that calls back. The receiver checks every signature.
 
-use countersign_testkit::program::{Line, Team, Via};
+use countersign_testkit::{
+    model::{Api, ScriptedModel},
+    program::{Line, Team, Via},
+};
 use serde_json::json;
 
 use crate::{
+    model::{obedient, order},
     outcomes, plan,
     webhook::{from, texts},
 };
@@ -23,6 +27,20 @@ async fn only_what_no_response_can_carry_is_called_back() {
         let output = json!({ "chat": "deploys", "direct": false, "messages": [{ "id": id, "text": "```\nhi\n```" }] });
         let attempts = line.receiver().attempts(2).await;
         assert!(attempts.iter().any(|attempt| attempt.body == output), "{attempts:?}");
+    }
+}
+
+#[tokio::test]
+async fn only_a_card_in_a_room_says_whom_to_notify() {
+    let model = ScriptedModel::start(obedient);
+    let team = Team::with_model(plan(), Via::Callback, &model, Api::Chat).await;
+    let text = order("shell", json!({ "command": "touch x" }));
+    for (fields, mentions) in
+        [(json!({ "text": text, "chat": "deploys" }), json!(["sam"])), (json!({ "text": text }), json!(null))]
+    {
+        let response = team.sam.line.hook().post(&from("sam", fields)).await.json();
+        assert!(response["messages"][0]["buttons"].is_array(), "{response}");
+        assert_eq!(response["messages"][0]["mentions"], mentions);
     }
 }
 

@@ -99,3 +99,15 @@ async fn an_edit_a_fetch_or_an_unknown_tool_is_put_to_the_sponsor_whole() {
         assert!(team.sam.card().await.says("Friday"));
     }
 }
+
+#[tokio::test]
+async fn a_confirmed_writes_result_is_the_next_prompt() {
+    let (team, _fake, mut process) = prompted_by_priya("").await;
+    let message = json!({ "to": format!("{}:{}", team.sam.line.name(), team.sam.id), "text": "Lunch at noon" });
+    assert!(process.calls("send_message", message).await.text().await.unwrap().contains("has been asked"));
+    process.finishes("I will wait.").await;
+    team.priya.hears("I will wait.").await;
+    team.sam.tap(&team.sam.card().await, "Approve").await;
+    let prompt = process.is_prompted().await;
+    assert!(prompt.contains("the gateway has made the call") && prompt.contains("Lunch at noon"), "{prompt}");
+}

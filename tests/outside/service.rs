@@ -58,6 +58,13 @@ impl Turn {
         self.body["api"]["token"].as_str().unwrap()
     }
 
+    async fn call(&self, team: &Team, tool: &str, arguments: &Value) -> String {
+        let params = json!({ "name": tool, "arguments": arguments });
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let request = post(&team.program, "mcp", self.token()).header("accept", "application/json, text/event-stream");
+        Answer::to(request.json(&call)).await.body
+    }
+
     fn reply(self, text: &str) {
         self.response.send((StatusCode::OK, json!({ "text": text }).to_string())).unwrap();
     }
@@ -100,6 +107,23 @@ async fn an_approval_starts_a_turn_whose_token_is_allowed_once() {
     assert_eq!(check(&team.program, second.token(), &call).await.0, "wait");
     second.reply("Deployed.");
     team.priya.hears("Deployed.").await;
+}
+
+#[tokio::test]
+async fn a_confirmed_writes_result_opens_the_next_turn() {
+    let (mut service, team) = Service::with_team("").await;
+    team.priya.say("Tell Sam").await;
+    let first = service.turn().await;
+    let args = json!({ "to": "relay:sam", "text": "Lunch at noon" });
+    assert!(first.call(&team, "send_message", &args).await.contains("has been asked"));
+    first.reply("");
+    team.sam.tap(&team.sam.card().await, "Approve").await;
+
+    let Turn { body, .. } = &service.turn().await;
+    let outcome = &body["prompts"][0];
+    assert_eq!([&outcome["outcome"], &outcome["result"]["status"]], ["approved", "done"]);
+    assert_eq!(outcome["call"]["args"], args);
+    assert!(body["for_model"]["user"].as_str().unwrap().contains("the gateway has made the call"));
 }
 
 #[tokio::test]
@@ -220,10 +244,8 @@ async fn a_service_starts_a_task_and_is_handed_it_as_a_conversation_of_its_own()
     let (mut service, team) = Service::with_team("").await;
     team.sam.say("Do it later").await;
     let starter = service.turn().await;
-    let params = json!({ "name": "start_task", "arguments": { "instruction": "Count the disks" } });
-    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-    let request = post(&team.program, "mcp", starter.token()).header("accept", "application/json, text/event-stream");
-    assert!(request.json(&call).send().await.unwrap().text().await.unwrap().contains("has been started"));
+    let told = starter.call(&team, "start_task", &json!({ "instruction": "Count the disks" })).await;
+    assert!(told.contains("has been started"), "{told}");
 
     let task = service.turn().await;
     assert_eq!(task.body["prompts"], json!([{ "kind": "task", "text": "Count the disks" }]));
