@@ -1,14 +1,12 @@
-//! One caller's way to the gate, and the one place where a tool is run.
+//! One caller's way to the gate.
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use countersign_agent::{Called, Decision, Gate};
-use countersign_core::{
-    Caller, Conversation, Event, Intent, Order, OwnCall, Permit, Receipt, Ticket, Verdict, turn_over,
-};
+use countersign_core::{Caller, Conversation, Event, Intent, Order, Ticket, Verdict, turn_over};
 use countersign_tools::{ToolError, Toolbox};
-use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolOutput, ToolSpec, review::Opinion};
+use countersign_types::{Action, AgentName, Described, REDACTED, ToolCall, ToolSpec, review::Opinion};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -20,7 +18,7 @@ use crate::{
 };
 
 const NAME_BYTES: usize = 128;
-const STORE_DOWN: &str = "Nothing can run while the gateway's store cannot be written.";
+pub(crate) const STORE_DOWN: &str = "Nothing can run while the gateway's store cannot be written.";
 
 #[derive(Clone)]
 pub(crate) struct Passage {
@@ -147,22 +145,27 @@ impl Passage {
 
     async fn put_to_gate(&self, intent: Intent, call: ToolCall, opinion: Option<Opinion>) -> Result<Verdict, String> {
         let mut described = Box::new(Described { opinion, ..self.describe(&intent, &call).await? });
+        let limit = self.shared.settings.limits.action.as_u64();
+        if self.redact(&mut described.action, &call) > limit {
+            return Err(ToolError::ActionTooLarge(limit).to_string());
+        }
+        self.ask(|ticket, caller| Event::Called { ticket, caller, intent, call, described }).await
+    }
+
+    /// Leaves a mark, which the guard refuses, in the place of each of the gateway's secrets. Returns the bytes left.
+    fn redact(&self, action: &mut Action, call: &ToolCall) -> u64 {
         // The app gets the arguments that such an action leaves out, so the guard must learn of a secret in them.
-        if let Action::Paths { paths, .. } = &mut described.action {
+        if let Action::Paths { paths, .. } = action {
             let mut whole = call.args.to_string();
             self.shared.secrets.scrub(&mut whole);
             paths.extend(whole.contains(REDACTED).then(|| REDACTED.into()));
         }
         let mut bytes = 0;
-        for text in described.action.contents_mut() {
+        for text in action.contents_mut() {
             self.shared.secrets.scrub(text);
             bytes += text.len() as u64;
         }
-        let limit = self.shared.settings.limits.action.as_u64();
-        if bytes > limit {
-            return Err(ToolError::ActionTooLarge(limit).to_string());
-        }
-        self.ask(|ticket, caller| Event::Called { ticket, caller, intent, call, described }).await
+        bytes
     }
 
     async fn ask(&self, event: impl FnOnce(Ticket, Caller) -> Event) -> Result<Verdict, String> {
@@ -193,58 +196,6 @@ impl Passage {
                 described.map(|plain| extra::add(plain, &call.tool, extra)).map_err(|error| error.to_string())
             }
             Err(_panic) => Err("That call could not be read.".into()),
-        }
-    }
-
-    async fn run(&self, permit: Permit, call: &ToolCall) -> Result<ToolOutput, String> {
-        let (action, clearance, receipt) = permit.spend();
-        let (mailbox, secrets) = (&self.shared.mailbox, &self.shared.secrets);
-        if let Some(call) = OwnCall::of(&action) {
-            let ticket = mailbox.ticket();
-            return match mailbox.ask(ticket, Event::Performed { ticket, receipt, call }).await {
-                Ok(Order::Done(_, result)) => result.map(ToolOutput::Text),
-                _ => Err(STORE_DOWN.into()),
-            };
-        }
-        let mut account = Account { shared: &self.shared, receipt: Some(receipt), result: "stopped".into() };
-        let _errand = self.shared.workload.errand();
-        let _slot = self.shared.run_slots.acquire().await;
-        let run = self.toolbox.run(&action, &call.args, clearance, &self.attachments);
-        let mut ran = self.shared.tenure.guard(run).await.map_err(|error| error.to_string());
-        account.result = match &mut ran {
-            Ok(ToolOutput::Command { exit, output, .. }) => {
-                secrets.scrub(output);
-                exit.to_string()
-            }
-            Ok(ToolOutput::File { bytes, .. }) => {
-                secrets.scrub_bytes(bytes);
-                format!("read {} bytes", bytes.len())
-            }
-            Ok(ToolOutput::Text(text)) => {
-                secrets.scrub(text);
-                "done".into()
-            }
-            Err(reason) => {
-                secrets.scrub(reason);
-                reason.clone()
-            }
-        };
-        self.screen_result(&call.tool, &ran);
-        ran.inspect(|output| self.witness(call, &action, output))
-    }
-}
-
-/// Reports a run's end for the audit log, even if its caller goes away and the future is dropped.
-struct Account<'a> {
-    shared: &'a Shared,
-    receipt: Option<Receipt>,
-    result: String,
-}
-
-impl Drop for Account<'_> {
-    fn drop(&mut self) {
-        if let Some(receipt) = self.receipt.take() {
-            self.shared.mailbox.tell(Event::Ran { receipt, result: std::mem::take(&mut self.result) });
         }
     }
 }

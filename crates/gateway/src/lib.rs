@@ -24,6 +24,7 @@ mod own_tools;
 mod progress;
 mod reviewer;
 mod reviews;
+mod running;
 mod screening;
 mod secrets;
 mod tokens;

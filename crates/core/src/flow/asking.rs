@@ -1,12 +1,8 @@
 //! Putting a caller's question to the sponsor, within the limits, and telling the speaker.
 
-use countersign_types::{Described, Digest, Field, ToolCall, unicode::one_line};
+use countersign_types::{Digest, Field, ToolCall, unicode::one_line};
 
-use super::{
-    Workspace,
-    calls::{Calling, question_digest},
-    turns::to_asker,
-};
+use super::{Workspace, calls::Calling, judging::Attempt, turns::to_asker};
 use crate::{
     Caller, Intent, Role, Verdict,
     conversations::Scope,
@@ -62,26 +58,19 @@ impl Workspace {
         Ok(Verdict::Wait(wording::awaiting_decision()))
     }
 
-    pub(super) fn propose(
-        &self,
-        step: &Step,
-        calling: &Calling,
-        intent: &Intent,
-        (ground, doubt): (Ground, Option<Doubt>),
-        call: ToolCall,
-        described: Described,
-    ) -> Proposal {
-        let (runs_outside, reason) = (matches!(intent, Intent::Check { .. }), self.reason_in(intent));
+    pub(super) fn propose(&self, step: &Step, attempt: &Attempt, ground: Ground, doubt: Option<Doubt>) -> Proposal {
+        let &Attempt { calling, intent, call, described, digest, .. } = attempt;
+        let (runs_outside, reason) = (attempt.runs_outside(), self.reason_in(intent));
         let reasons = reason.iter().chain(doubt.as_ref().and_then(|doubt| doubt.reason.as_ref()));
         Proposal {
-            digest: question_digest(&calling.origin, &call, &described),
-            private: self.is_private(calling, &described, reasons) || self.shows_saved_routine(&call),
-            facts: if runs_outside { Vec::new() } else { self.facts_about(step, calling, &call) },
-            sandbox: described.shell.filter(|_| !runs_outside).map(|shell| shell.sandbox.into()),
-            action: described.action,
+            private: self.is_private(calling, described, reasons) || self.shows_saved_routine(call),
+            facts: if runs_outside { Vec::new() } else { self.facts_about(step, calling, call) },
+            sandbox: described.shell.as_ref().filter(|_| !runs_outside).map(|shell| shell.sandbox.into()),
+            action: described.action.clone(),
+            call: call.clone(),
+            digest,
             ground,
             doubt,
-            call,
             reason,
             runs_outside,
         }

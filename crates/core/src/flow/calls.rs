@@ -1,23 +1,15 @@
-//! From an agent's call to a permit, a refusal or a question.
+//! Who is making a call, and the record of its run from start to end.
 
-use std::sync::Arc;
-
-use countersign_types::{
-    Action, AgentName, Clearance, Described, Digest, Effect, Prompt, Provenance, ToolCall, review::Source,
-    typed::run_order,
-};
+use countersign_types::{AgentName, Described, Digest, ToolCall, review::Source};
 use serde_json::json;
 
-use super::{Workspace, answers::record_unspent, reviews::Reviewed};
+use super::Workspace;
 use crate::{
-    Caller, Connection, Conversation, GrantId, Intent, OwnCall, Permit, Receipt, Review, Testimony, Verdict,
+    Caller, Conversation, GrantId, Intent, Receipt, Testimony, Verdict,
     audit::{Entry, Kind},
-    command::begins_with_stop_word,
-    conversations::{Input, Origin, RequestId, Turn, token_chat},
-    gate::{self, Check, Facts, Leave, Refusal, Ruling, Write},
+    conversations::{Origin, RequestId, Turn, token_chat},
+    gate::{Check, Leave, Write},
     people::Person,
-    questions::{Ground, QuestionId},
-    review::links,
     step::Step,
     wording::{self, Obstacle},
 };
@@ -44,7 +36,7 @@ impl Workspace {
         step: &mut Step,
         caller: &Caller,
         intent: &Intent,
-        call: ToolCall,
+        call: &ToolCall,
         described: Described,
     ) -> Verdict {
         if let (Caller::Turn(turn), Some(_)) = (caller, &described.opinion) {
@@ -116,149 +108,15 @@ impl Workspace {
         }
     }
 
-    fn judge(
+    /// A run on a grant belongs to the request that won it.
+    pub(super) fn allow(
         &mut self,
         step: &mut Step,
         calling: &Calling,
-        intent: &Intent,
-        call: ToolCall,
-        mut described: Described,
-    ) -> Verdict {
-        self.waive_confirmation(step, calling, &mut described);
-        let settings = Arc::clone(&self.settings);
-        let conversation = &calling.origin.conversation;
-        let Some(agent) = settings.agent(&conversation.agent) else { return Obstacle::TurnOver.into() };
-        let digest = question_digest(&calling.origin, &call, &described);
-        let runs_outside = matches!(intent, Intent::Check { .. });
-        let collected = self.conversations.collect(step.records, conversation, digest);
-        if let Some(verdict) =
-            self.answer_repeat(step, calling, intent, (&described.action, digest), collected.as_ref())
-        {
-            return verdict;
-        }
-        let outcome = collected.filter(|told| !told.outcome.allows());
-        let grant = self.grants.held_by(conversation).find(|grant| grant.digest == digest).map(|grant| grant.id);
-        if calling.write.is_some() && (grant != calling.write || described.effect != Effect::Visible) {
-            return Obstacle::Changed.into();
-        }
-        let clearance = self.clearance(conversation);
-        let ruling = gate::decide(&Facts {
-            agent,
-            // An outside agent has tools of its own, each of whose calls goes to a person.
-            has_tool: agent.has_tool(&call.tool) || runs_outside && !ToolCall::BUILT_IN.contains(&call.tool.as_str()),
-            described: &described,
-            role: calling.speaker.role,
-            clearance,
-            suspect: self.suspects.has(conversation),
-            rule: self.rules.covering(agent, &calling.speaker, &described, digest),
-            grant,
-            waiting: self.awaited(conversation, digest),
-            refused: outcome.is_some() || self.noes.holds(conversation, digest),
-            dictated: calling.turn.as_ref().is_some_and(|turn| self.was_dictated(turn, &call, &described.action)),
-            follows_link: call.tool == ToolCall::FETCH && links::include(step.records, conversation, digest),
-        });
-
-        let (action, effect) = (&described.action, described.effect);
-        let (ruling, reviewed) = match ruling {
-            Ruling::Ask(Ground::Review) if agent.review == Review::Model => {
-                match self.review(step, agent, &calling.origin, action, described.opinion.clone()) {
-                    Ok(reviewed) => (reviewed.ruling(), reviewed),
-                    Err(referral) => return Verdict::Review(referral),
-                }
-            }
-            ruling => (ruling, Reviewed::default()),
-        };
-        let entry = Entry { action: Some(action), step: Some(ruling.step()), ..reviewed.entry(&calling.origin) };
-        if matches!(ruling, Ruling::Allow(_) | Ruling::Ask(_))
-            && let Some(own) = OwnCall::of(action).filter(|_| !runs_outside)
-            && let Err(reason) = self.vet(step, &calling.origin, &own)
-        {
-            return refuse(step, Entry { step: Some("arguments"), ..entry }, reason);
-        }
-        match (ruling, outcome) {
-            (Ruling::Allow(_), _) if matches!(intent, Intent::Ask { .. }) => Verdict::Told(wording::needs_no_asking()),
-            (Ruling::Allow(leave), _) => {
-                if let Leave::Rule(rule) = leave {
-                    self.rules.note_use(step, agent, rule, action, settings.timeouts.audit);
-                }
-                let clearance = Clearance { read_only: matches!(leave, Leave::ReadOnly), ..clearance };
-                let effect = if clearance.read_only { Effect::Read } else { effect };
-                let receipt = self.allow(step, calling, leave, entry, runs_outside);
-                // What was approved has now run. Left over, its grant would later be reported as never having run.
-                if let Some(needless) = grant.and_then(|grant| self.grants.spend(step.records, grant)) {
-                    record_unspent(step, &needless, "a rule covered it");
-                }
-                if let Some(turn) = receipt.turn {
-                    self.conversations.update(step.records, turn, |turn| {
-                        turn.running += usize::from(!runs_outside);
-                        turn.started.extend((effect != Effect::Read).then(|| action.quote()));
-                    });
-                }
-                let repeatable = effect == Effect::Read && grant.is_none();
-                if runs_outside {
-                    Verdict::Allow
-                } else {
-                    Verdict::Run(Permit { action: described.action, repeatable, clearance, receipt })
-                }
-            }
-            (Ruling::Refuse(Refusal::StillNo), Some(outcome)) => {
-                refuse(step, entry, self.questions.mask(&outcome.to_string()))
-            }
-            (Ruling::Refuse(refusal), _) => refuse(step, entry, wording::refused(&refusal)),
-            (Ruling::AlreadyAsked(question), _) => {
-                Entry { decision: Some("wait"), question: Some(&question), ..entry }.record(step);
-                self.tell_to_wait(step, calling, digest, None);
-                Verdict::Wait(wording::awaiting(&described, None))
-            }
-            (Ruling::Ask(ground), _) => {
-                let sponsor = match self.room_to_ask(step, calling) {
-                    Ok(sponsor) => sponsor,
-                    Err(obstacle) => {
-                        return refuse(step, Entry { step: Some("limit"), ..entry }, wording::obstructed(obstacle));
-                    }
-                };
-                Entry { decision: Some("wait"), ..entry }.record(step);
-                let unspent = self.grants.held_by(conversation).filter(|grant| grant.write.is_none());
-                let verdict = Verdict::Wait(wording::awaiting(&described, unspent.last().map(|grant| &grant.action)));
-                let proposal = self.propose(step, calling, intent, (ground, reviewed.doubt()), call, described);
-                self.ask(step, calling, &sponsor, proposal.into());
-                verdict
-            }
-        }
-    }
-
-    /// The question about this very thing that waits, or whose sign-in does.
-    fn awaited(&self, conversation: &Conversation, digest: Digest) -> Option<&QuestionId> {
-        let asked = self.questions.about(conversation, digest).map(|question| &question.id);
-        let mut sign_ins = self.accounts.sign_ins_of(conversation);
-        asked.or_else(|| sign_ins.find(|sign_in| sign_in.connection().digest() == digest).map(|found| &found.question))
-    }
-
-    /// One `run` covers one run, unless a later "wait" has withdrawn it.
-    fn was_dictated(&self, turn: &Turn, call: &ToolCall, action: &Action) -> bool {
-        // A script may have changed since the routine was saved, and whoever changed it was not the one who saved it.
-        let routine_stands = matches!(action, Action::Shell { scripts, .. } if scripts.is_empty())
-            && self.tasks.behind(&turn.origin.conversation).is_some_and(|task| !task.withdrawn);
-        let is_the_sponsors =
-            |provenance| provenance == Provenance::Own || provenance == Provenance::Routine && routine_stands;
-        let dictations = self.conversations.inputs_of(turn).filter(|input| match &input.prompt {
-            Prompt::Message { text, provenance, .. } if is_the_sponsors(*provenance) => {
-                run_order(text).is_some_and(|command| ToolCall::shell(&command) == *call)
-            }
-            _ => false,
-        });
-        let withdraws =
-            |input: &Input| matches!(&input.prompt, Prompt::Message { text, .. } if begins_with_stop_word(text));
-        let mut later = self
-            .conversations
-            .inputs_in(&turn.origin.conversation)
-            .filter(|input| Some(&input.id) > turn.inputs.first());
-        let command = action.quote();
-        !later.any(withdraws) && dictations.count() > turn.started.iter().filter(|&started| *started == command).count()
-    }
-
-    /// A run on a grant belongs to the request that won it.
-    fn allow(&mut self, step: &mut Step, calling: &Calling, leave: Leave, entry: Entry, runs_outside: bool) -> Receipt {
+        leave: Leave,
+        entry: Entry,
+        runs_outside: bool,
+    ) -> Receipt {
         let (rule, grant) = match leave {
             Leave::Rule(rule) => (Some(rule), None),
             Leave::Grant(grant) => (None, self.grants.spend(step.records, grant)),
@@ -312,13 +170,4 @@ fn token_origin(step: &mut Step, agent: &AgentName, sponsor: &Person) -> Origin 
         message: None,
         routine: None,
     }
-}
-
-pub(super) fn question_digest(origin: &Origin, call: &ToolCall, described: &Described) -> Digest {
-    if described.unconnected { Connection::wanted_by(origin, call).digest() } else { described.action.digest() }
-}
-
-fn refuse(step: &mut Step, entry: Entry, reason: String) -> Verdict {
-    Entry { decision: Some("refuse"), detail: Some(&reason), ..entry }.record(step);
-    Verdict::Refuse(reason)
 }

@@ -14,6 +14,7 @@ mod door;
 mod evidence;
 mod inbound;
 mod injection;
+mod judging;
 mod own_calls;
 mod pausing;
 mod restoring;
@@ -205,7 +206,7 @@ impl Workspace {
             Event::Requested { ticket, message, wait } => self.requested(step, ticket, *message, wait),
             Event::RequestEnded { ticket, responded } => self.post.end_request(step, ticket, responded),
             Event::Called { ticket, caller, intent, call, described } => {
-                let verdict = self.called(step, &caller, &intent, call, *described);
+                let verdict = self.called(step, &caller, &intent, &call, *described);
                 step.orders.push(Order::Verdict(ticket, verdict));
             }
             Event::Consulted { ticket, caller, question, choices } => {

@@ -3,9 +3,9 @@
 //! The approval is a grant that only the gateway can spend, on a call that passes the gate like any other. The commit
 //! that spends it records the write as started. So after a crash a grant is tried again, and a started write never is.
 
-use countersign_types::{Action, Digest, Outcome, Resolution, ToolCall, WriteResult};
+use countersign_types::{Digest, Outcome, Resolution, ToolCall, WriteResult};
 
-use super::{Workspace, answers::record_unspent, calls::Calling};
+use super::{Workspace, answers::record_unspent, judging::Attempt};
 use crate::{
     Conversation, GrantId, Intent, Order, Verdict,
     audit::{Entry, Kind},
@@ -35,12 +35,11 @@ impl Workspace {
     pub(super) fn answer_repeat(
         &mut self,
         step: &mut Step,
-        calling: &Calling,
-        intent: &Intent,
-        (action, digest): (&Action, Digest),
+        attempt: &Attempt,
         collected: Option<&Resolution>,
     ) -> Option<Verdict> {
-        let conversation = &calling.origin.conversation;
+        let &Attempt { calling, intent, digest, .. } = attempt;
+        let (conversation, action) = (attempt.conversation(), &attempt.described.action);
         let entry =
             Entry { action: Some(action), step: Some("already_asked"), ..Entry::about(Kind::Decided, &calling.origin) };
         if calling.write.is_some() {
@@ -61,7 +60,7 @@ impl Workspace {
         };
         Entry { decision: Some("refuse"), detail: Some("it repeats a confirmed write"), ..entry }.record(step);
         let words = self.questions.mask(&words);
-        Some(if matches!(intent, Intent::Check { .. }) { Verdict::Refuse(words) } else { Verdict::Told(words) })
+        Some(if attempt.runs_outside() { Verdict::Refuse(words) } else { Verdict::Told(words) })
     }
 
     pub(super) fn write_ended(&mut self, step: &mut Step, id: GrantId, result: Result<String, String>) {
