@@ -72,6 +72,8 @@ async fn a_sponsor_who_links_a_platform_gets_their_cards_there() {
     sam.say("demo", "run true").await;
     phone.hears("needs your permission").await;
     sam.get("").await.shows(200, "Your cards go to");
+    let examined = program.plan.clone().flags(["--timeout=1h"]).run("doctor").await;
+    assert!(examined.printed.contains("Sam can be written to at telegram:"), "{examined:?}");
 }
 
 #[tokio::test]

@@ -132,12 +132,13 @@ impl State {
     fn sponsor(&self, settings: &Settings, agent: &AgentSettings) -> Option<Recipient> {
         let (name, identity) = if let Some(id) = &agent.sponsor {
             let person = settings.people.get(id)?;
-            (&person.name, person.identities.first()?)
+            (person.name.clone(), person.identities.first()?.clone())
         } else {
             let stored = self.agents.iter().flatten().find(|known| known.name == agent.name && !known.sponsor_in_file);
-            stored?.sponsor.as_ref().map(|sponsor| (&sponsor.name, &sponsor.identity))?
+            // Cards for a sponsor who paired in a browser go to the account that they have linked.
+            (stored?.sponsor.as_ref()?.name.clone(), stored?.reports_to.as_ref()?.parse().ok()?)
         };
-        Some(Recipient { name: name.clone(), chat: agent.reports_to.clone().unwrap_or_else(|| identity.direct_chat()) })
+        Some(Recipient { name, chat: agent.reports_to.clone().unwrap_or_else(|| identity.direct_chat()) })
     }
 }
 
