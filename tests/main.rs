@@ -64,6 +64,7 @@ mod rooms;
 mod routines;
 mod secrets;
 mod setup;
+mod telemetry;
 mod webhook;
 mod webhook_refusals;
 mod workspaces;

@@ -55,7 +55,7 @@ async fn every_route_answers_as_it_is_described() {
     let (team, description) = busy_team().await;
     for (method, path, operation) in admins_operations(&description) {
         let answer = call(&team, method, &path, Plan::ADMIN_TOKEN, "{").await;
-        let (statuses, described) = if method == "get" { (200..=200, "200") } else { (400..=422, "default") };
+        let (statuses, described) = if method == "get" { (200..=200, "200") } else { (400..=409, "default") };
         assert!(statuses.contains(&answer.status) && answer.status != 404, "{method} {path}: {answer:?}");
         let content = &operation["responses"][described]["content"];
         if content["text/plain"].is_object() {
@@ -74,7 +74,7 @@ async fn a_role_is_set_and_bad_input_is_refused_in_json() {
     let put =
         async |who, body| call(&team, "put", &format!("/w/acme/v1/people/{who}/role"), Plan::ADMIN_TOKEN, body).await;
     for (who, body, status) in
-        [("priya", r#"{"role": "boss"}"#, 400), ("%FF", "{}", 400), ("sam", r#"{"role": "guest"}"#, 422)]
+        [("priya", r#"{"role": "boss"}"#, 400), ("%FF", "{}", 400), ("sam", r#"{"role": "guest"}"#, 409)]
     {
         let answer = put(who, body).await;
         assert!(answer.status == status && answer.json()["error"].is_string(), "{answer:?}");

@@ -130,7 +130,7 @@ async fn a_bad_request_is_told_what_is_wrong() {
         (with(&call, "tool", "").to_string(), "`tool` is empty"),
         (with(&call, "args", "df").to_string(), "expected a map"),
         (with(&call, "speaker", "sam").to_string(), "`speaker`"),
-        (with(&call, "id", "x".repeat(257)).to_string(), "256 bytes"),
+        (with(&call, "id", "x".repeat(257)).to_string(), "256 characters"),
         (with(&call, "wait_s", -1).to_string(), "below zero"),
     ] {
         let answer = Answer::to(post(&team.program, "v1/check", TOKEN).body(body)).await;

@@ -21,6 +21,9 @@ mod review;
 mod serve;
 mod signals;
 mod stores;
+mod telemetry;
+#[cfg(feature = "traces")]
+mod traces;
 mod welcome;
 mod whereabouts;
 mod workspace;

@@ -19,6 +19,7 @@ use crate::{
     logging, public_url, say,
     signals::{Signal, Signals},
     stores::{self, Stores},
+    telemetry::Telemetry,
     whereabouts,
     workspace::Host,
 };
@@ -52,6 +53,9 @@ pub(crate) struct Options {
     /// How much to log: error, warn, info or debug
     #[arg(long, env = "COUNTERSIGN_LOG", default_value = "info", value_name = "LEVEL")]
     log: LevelFilter,
+    /// How to write the log
+    #[arg(long, env = "COUNTERSIGN_LOG_FORMAT", default_value = "text", value_name = "FORMAT", ignore_case = true)]
+    log_format: logging::Format,
 }
 
 fn lease(text: &str) -> Result<Duration, &'static str> {
@@ -89,7 +93,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let admin_token = admin_token::find_or_make(&data_dir)?;
     let password = stores.database.as_ref().and_then(Database::password).map(SecretString::from);
     let secrets = Arc::new(Secrets::new(password.iter().chain([&admin_token]))?);
-    logging::start(options.log, Arc::clone(&secrets));
+    logging::start(options.log, options.log_format, Arc::clone(&secrets));
 
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
@@ -119,10 +123,24 @@ async fn serve(
         .inspect_err(|error| tracing::warn!(%error, "the admin's commands will need --url: no address could be left"));
     let node = stores.database.as_ref().map(|database| Node::join(database, Some(node_url), options.lease, &data_dir));
     let demo = demo.map(Arc::new);
-    let host = Host { address, public_url: public_url.clone(), demo: demo.clone(), sandbox: options.sandbox, secrets };
+    let telemetry = Telemetry::start(&secrets);
+    let host = Host {
+        telemetry: telemetry.clone(),
+        address,
+        public_url: public_url.clone(),
+        demo: demo.clone(),
+        sandbox: options.sandbox,
+        secrets,
+    };
     let site = Arc::new(Site::new(host, stores, node.transpose()?, options.grace));
     let (reloads, mut reloads_wanted) = mpsc::channel(1);
-    let server = Server { workspaces: Arc::clone(&site.workspaces), reloads, admin_token, public_url };
+    let server = Server {
+        workspaces: Arc::clone(&site.workspaces),
+        reloads,
+        metrics: telemetry.metrics,
+        admin_token,
+        public_url,
+    };
 
     let life = async {
         let mut fleet = Fleet::start(Arc::clone(&site), survey).await?;
@@ -153,5 +171,9 @@ async fn serve(
         ended = life => ended,
     };
     connections.close().await;
+    #[cfg(feature = "traces")]
+    if let Some(traces) = telemetry.traces {
+        tokio::task::spawn_blocking(move || traces.finish()).await.ok();
+    }
     ended
 }

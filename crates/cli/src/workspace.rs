@@ -7,7 +7,10 @@ use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
 use countersign_store::Tenure;
 use countersign_tools::SandboxChoice;
 
-use crate::{config::WorkspaceConfig, crews::Yard, demo::Demo, places::Places, public_url, welcome::Welcome};
+use crate::{
+    config::WorkspaceConfig, crews::Yard, demo::Demo, places::Places, public_url, telemetry::Telemetry,
+    welcome::Welcome,
+};
 
 /// What the process gives each of its workspaces.
 pub(crate) struct Host {
@@ -16,6 +19,7 @@ pub(crate) struct Host {
     /// The sandbox for every agent, whatever its file says.
     pub(crate) sandbox: Option<SandboxChoice>,
     pub(crate) secrets: Arc<Secrets>,
+    pub(crate) telemetry: Telemetry,
     pub(crate) demo: Option<Arc<Demo>>,
 }
 
@@ -39,8 +43,18 @@ pub(crate) async fn start(
 
     let (welcome, show_pairing_code) = Welcome::new(&name);
     let show_pairing_code = Box::new(show_pairing_code);
-    let blueprint =
-        Blueprint { name, settings, channels, crews, folders, tenure, secrets: Arc::clone(secrets), show_pairing_code };
+    let observer = host.telemetry.observer(&name);
+    let blueprint = Blueprint {
+        name,
+        settings,
+        channels,
+        crews,
+        folders,
+        tenure,
+        secrets: Arc::clone(secrets),
+        observer,
+        show_pairing_code,
+    };
     let gateway = Gateway::start(blueprint, open_store).await?;
     if let Err(error) = places.leave_note(&own_folders) {
         tracing::warn!(%error, "the list of folders cannot be written, and a backup needs it");

@@ -54,6 +54,13 @@ impl Conversation {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TurnId(u64);
 
+impl TurnId {
+    /// A serial keeps up with the clock, in microseconds.
+    pub(crate) fn began(self) -> Timestamp {
+        Timestamp::from_microsecond(self.0.cast_signed()).unwrap_or(Timestamp::MAX)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct InputId(u64);
 
@@ -261,6 +268,11 @@ impl Conversations {
     /// Removes a turn, and leaves its inputs for another.
     pub(crate) fn put_back(&mut self, records: &mut dyn Records, id: TurnId) {
         self.turns.take(records, &id);
+    }
+
+    /// How many inputs there are, and how many turns.
+    pub(crate) fn totals(&self) -> (usize, usize) {
+        (self.inputs.total(None), self.turns.total(None))
     }
 
     pub(crate) fn has_turns(&self) -> bool {

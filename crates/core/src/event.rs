@@ -278,4 +278,5 @@ pub struct Receipt {
     pub(crate) origin: Box<Origin>,
     pub(crate) turn: Option<TurnId>,
     pub(crate) write: Option<GrantId>,
+    pub(crate) began: jiff::Timestamp,
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::{
-    Order, Records,
+    Observation, Observed, Order, Records,
+    conversations::RequestId,
     table::{Name, Table},
 };
 
@@ -30,6 +31,22 @@ impl<'a> Step<'a> {
         let serial = next.max(self.now.as_microsecond().unsigned_abs());
         LAST_SERIAL.put(self.records, &(), &serial);
         serial
+    }
+
+    pub(crate) fn new_request(&mut self) -> RequestId {
+        let request = RequestId(self.serial());
+        self.observe(Some(request), Observed::Request);
+        request
+    }
+
+    pub(crate) fn observe(&mut self, request: Option<RequestId>, what: Observed) {
+        self.observe_since(self.now, request, what);
+    }
+
+    pub(crate) fn observe_since(&mut self, since: Timestamp, request: Option<RequestId>, what: Observed) {
+        // The clock may have been set back meanwhile.
+        let (request, since) = (request.map(|RequestId(id)| id), since.min(self.now));
+        self.records.observe(Observation { request, since, at: self.now, what });
     }
 
     pub(crate) fn after(&self, wait: Duration) -> Timestamp {

@@ -1,11 +1,11 @@
 //! Starting, reaching and stopping one workspace.
 
-use std::{collections::HashMap, fmt, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use axum::{extract::Request, response::Response};
 use countersign_agent::Gate;
 use countersign_channel::{Channel, Inbox, NotStored};
-use countersign_core::{Caller, Conversation, Event, Limits, Settings, sign_in};
+use countersign_core::{Caller, Conversation, Event, Limits, Observation, Settings, sign_in};
 use countersign_store::{Store, StoreError, Tenure};
 use countersign_types::{AgentName, ChannelName};
 use futures_util::FutureExt;
@@ -33,6 +33,9 @@ const CLOSINGS_KEPT: usize = 16;
 /// Opens the workspace's store, at the start and again after each failure.
 pub type OpenStore = Box<dyn Fn() -> Result<Box<dyn Store>, StoreError> + Send>;
 
+/// Is told how long each commit took, and what it made true. It runs on the writer, so it must not wait.
+pub type Observer = Box<dyn Fn(Duration, &[Observation]) + Send + Sync>;
+
 /// Everything that a workspace is made from.
 pub struct Blueprint {
     pub name: String,
@@ -43,6 +46,7 @@ pub struct Blueprint {
     /// Nothing is received, sent or run while it is not held.
     pub tenure: Tenure,
     pub secrets: Arc<Secrets>,
+    pub observer: Observer,
     pub show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -55,6 +59,7 @@ pub(crate) struct Shared {
     pub(crate) tenure: Tenure,
     pub(crate) workload: Workload,
     pub(crate) secrets: Arc<Secrets>,
+    pub(crate) observer: Observer,
     pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
     pub(crate) mailbox: Mailbox,
     pub(crate) monitor: Monitor,
@@ -78,13 +83,14 @@ pub struct Gateway {
 impl Gateway {
     /// Returns once the store is open, and what was under way has been taken up again.
     pub async fn start(blueprint: Blueprint, open_store: OpenStore) -> Result<Self, Fault> {
-        let Blueprint { name, settings, channels, crews, folders, tenure, secrets, show_pairing_code } = blueprint;
+        let Blueprint { name, settings, channels, crews, folders, tenure, secrets, observer, show_pairing_code } =
+            blueprint;
         folders.create().map_err(Fault::Folders)?;
         let (mailbox, mail) = Mailbox::new();
         let shared = Arc::new(Shared {
             monitor: Monitor::new(channels.keys()),
             run_slots: Semaphore::new(settings.limits.running_commands.min(Semaphore::MAX_PERMITS)),
-            span: tracing::info_span!("workspace", name),
+            span: tracing::info_span!("in", workspace = name),
             settings: Arc::new(settings),
             channels,
             crews: Crews::new(crews),
@@ -92,6 +98,7 @@ impl Gateway {
             tenure,
             workload: Workload::default(),
             secrets,
+            observer,
             show_pairing_code,
             mailbox,
             tokens: Tokens::default(),

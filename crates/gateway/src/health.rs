@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_channel::ChannelState;
+use countersign_core::Queues;
 use countersign_types::ChannelName;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -18,6 +19,9 @@ pub struct Health {
     /// How many there have been since the start, by which a watcher knows whether it has missed one.
     #[serde(skip)]
     pub commits: u64,
+    /// As the last commit left them.
+    #[serde(skip)]
+    pub queues: Queues,
 }
 
 pub(crate) struct Monitor(watch::Sender<Health>);
@@ -25,7 +29,7 @@ pub(crate) struct Monitor(watch::Sender<Health>);
 impl Monitor {
     pub(crate) fn new<'a>(channels: impl Iterator<Item = &'a ChannelName>) -> Self {
         let channels = channels.map(|name| (name.clone(), ChannelState::Connecting)).collect();
-        Self(watch::Sender::new(Health { store_fault: None, channels, commits: 0 }))
+        Self(watch::Sender::new(Health { store_fault: None, channels, commits: 0, queues: Queues::default() }))
     }
 
     pub(crate) fn report(&self) -> Health {
@@ -37,8 +41,8 @@ impl Monitor {
         self.0.subscribe()
     }
 
-    pub(crate) fn committed(&self) {
-        self.0.send_modify(|health| health.commits += 1);
+    pub(crate) fn committed(&self, queues: Queues) {
+        self.0.send_modify(|health| (health.commits, health.queues) = (health.commits + 1, queues));
     }
 
     pub(crate) fn store_failed(&self, fault: &Fault) {

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use countersign_core::{Records, backup::Change};
+use countersign_core::{Observation, Records, backup::Change};
 use countersign_store::{Batch, Store};
 
 use crate::{
@@ -17,13 +17,14 @@ use crate::{
 pub(crate) struct Ledger {
     store: Box<dyn Store>,
     open: Batch,
+    observed: Vec<Observation>,
     fault: Option<Fault>,
     copies: Vec<Weak<Mutex<Cursor>>>,
 }
 
 impl Ledger {
     pub(crate) fn new(store: Box<dyn Store>) -> Self {
-        Self { store, open: Batch::new(), fault: None, copies: Vec::new() }
+        Self { store, open: Batch::new(), observed: Vec::new(), fault: None, copies: Vec::new() }
     }
 
     pub(crate) fn has_changes(&self) -> bool {
@@ -43,6 +44,10 @@ impl Ledger {
             self.copies.retain(|copy| copy.upgrade().is_some_and(|copy| lock(&copy).follow(&batch)));
         }
         Ok(())
+    }
+
+    pub(crate) fn take_observed(&mut self) -> Vec<Observation> {
+        std::mem::take(&mut self.observed)
     }
 
     pub(crate) fn committed(&self) -> &dyn Store {
@@ -93,6 +98,10 @@ impl Records for Ledger {
 
     fn spoil(&mut self, reason: String) {
         self.note(Fault::Damaged(reason));
+    }
+
+    fn observe(&mut self, observation: Observation) {
+        self.observed.push(observation);
     }
 }
 

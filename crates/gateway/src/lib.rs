@@ -37,7 +37,7 @@ pub use admin::Admin;
 pub use connecting::Callback;
 pub use crews::{Crew, Recruit};
 pub use files::Folders;
-pub use gateway::{Blueprint, Gateway, OpenStore};
+pub use gateway::{Blueprint, Gateway, Observer, OpenStore};
 pub use health::Health;
 pub use own_tools::own_tool_names;
 pub use reviewer::Reviewer;

@@ -20,17 +20,20 @@ use crate::admitted::Admitted;
 /// A caller who asks for longer is told to wait after this long, and can ask again.
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
 const MOST_WAITS: usize = 256;
-const ID_BYTES: usize = 256;
+const ID_CHARACTERS: usize = 256;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, expecting = "an object")]
 struct Check {
+    #[schema(min_length = 1)]
     tool: String,
     #[schema(value_type = Object)]
     args: Map<String, Value>,
     /// Asking again with the same id gives the same decision, and spends nothing.
+    #[schema(min_length = 1, max_length = 256)]
     id: Option<String>,
     /// How many seconds to wait for the sponsor, up to 300.
+    #[schema(minimum = 0)]
     wait_s: Option<f64>,
 }
 
@@ -89,8 +92,8 @@ fn read(body: &[u8]) -> Result<(ToolCall, Option<String>, Duration), String> {
     if tool.is_empty() {
         return Err("`tool` is empty".into());
     }
-    if id.as_ref().is_some_and(|id| !(1..=ID_BYTES).contains(&id.len())) {
-        return Err(format!("an `id` is 1 to {ID_BYTES} bytes"));
+    if id.as_ref().is_some_and(|id| !(1..=ID_CHARACTERS).contains(&id.chars().count())) {
+        return Err(format!("an `id` is 1 to {ID_CHARACTERS} characters"));
     }
     let seconds = wait_s.unwrap_or_default().min(LONGEST_WAIT.as_secs_f64());
     let wait = Duration::try_from_secs_f64(seconds).map_err(|_| "`wait_s` is below zero")?;

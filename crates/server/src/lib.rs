@@ -6,7 +6,9 @@ mod check;
 mod connecting;
 mod connections;
 mod health;
+mod hook;
 mod mcp;
+mod metrics;
 mod openapi;
 mod reload;
 mod routing;
@@ -16,22 +18,20 @@ use std::sync::Arc;
 
 use axum::{
     Extension, Router,
-    extract::{Path, Request, State},
     http::StatusCode,
     middleware,
-    response::Response,
-    routing::{any, get, post},
+    routing::{get, post},
 };
 use countersign_channel::http::Refusal;
 use countersign_console::Console;
 use countersign_gateway::Gateway;
-use countersign_types::ChannelName;
 use secrecy::SecretString;
 
 pub use crate::{
     admin::answer_directly,
     connections::Connections,
     mcp::introduction,
+    metrics::Metrics,
     reload::{Reloaded, Reloads},
     workspaces::{Standing, Workspaces},
 };
@@ -42,6 +42,7 @@ const WRONG_METHOD: &str = "this route does not take that method: the `Allow` he
 pub struct Server {
     pub workspaces: Arc<Workspaces>,
     pub reloads: Reloads,
+    pub metrics: Arc<Metrics>,
     pub admin_token: SecretString,
     /// Where browsers reach the gateway, with no closing slash.
     pub public_url: String,
@@ -54,11 +55,12 @@ impl Server {
         Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
+            .route("/metrics", get(metrics::metrics))
             .route("/v1/reload", post(reload::reload))
-            .route("/w/{workspace}/hooks/{channel}", post(hook))
-            .route("/w/{workspace}/mcp", any(mcp::serve))
+            .route("/w/{workspace}/hooks/{channel}", post(hook::hook))
+            .route("/w/{workspace}/mcp", post(mcp::serve))
             .route("/w/{workspace}/v1/check", post(check::decide).layer(Extension(waits)))
-            .route("/openapi.json", get(openapi::serve))
+            .route("/openapi.json", get(openapi::description))
             .merge(connecting::routes())
             .merge(admin::routes(Arc::clone(&self)))
             .merge(console.routes())
@@ -75,30 +77,4 @@ impl Server {
 
 fn not_found(what: &str) -> Refusal {
     Refusal::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
-}
-
-/// Takes a message for a webhook channel. Telegram and Slack post their own payloads here too, with their own proofs.
-#[utoipa::path(
-    post,
-    path = "/w/{workspace}/hooks/{channel}",
-    tag = "channels",
-    security(("channel_secret" = [])),
-    request_body(
-        content = Object,
-        description = "`id` makes a retry safe, `chat` names a room, and with no `text` it only collects what is held.",
-        example = json!({"id": "m-17", "from": {"id": "priya", "name": "Priya"}, "text": "run df -h"})
-    ),
-    responses((
-        status = OK,
-        description = "What was held for the sender, and then the turn's messages.",
-        body = Object,
-        example = json!({"messages": [{"id": "1", "text": "…", "buttons": [{"label": "Deny", "text": "#k7mq no"}]}]})
-    ))
-)]
-async fn hook(
-    State(server): State<Arc<Server>>,
-    Path((workspace, channel)): Path<(String, ChannelName)>,
-    request: Request,
-) -> Result<Response, Refusal> {
-    server.workspace(&workspace).await?.hook(&channel, request).await.ok_or_else(|| not_found("channel"))
 }

@@ -25,6 +25,22 @@ use serde_json::Value;
 
 use crate::admitted::Admitted;
 
+/// The caller's tools, by the Model Context Protocol's streamable HTTP. That protocol describes the messages.
+///
+/// `Accept` must name both `application/json` and `text/event-stream`.
+#[utoipa::path(
+    post,
+    path = "/w/{workspace}/mcp",
+    operation_id = "mcp",
+    tag = "agents",
+    security(("agent_token" = [])),
+    request_body(content = Object, example = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})),
+    responses(
+        (status = OK, content((Object = "application/json"), (String = "text/event-stream"))),
+        (status = ACCEPTED, description = "A notification was taken."),
+        (status = "4XX", description = "Refused by the gateway, or as the protocol says.")
+    )
+)]
 pub(crate) async fn serve(Admitted { gate, body_limit, .. }: Admitted, request: Request) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
     let request = Request::from_parts(head, Body::from(read_body(body, body_limit).await?));

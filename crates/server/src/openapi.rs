@@ -4,15 +4,15 @@ use std::sync::LazyLock;
 
 use axum::Json;
 use utoipa::{
-    OpenApi, PartialSchema, ToSchema,
+    Number, OpenApi, PartialSchema, ToSchema,
     openapi::{
-        self, Content, Ref, RefOr, Required, ResponseBuilder,
-        path::{Operation, ParameterBuilder, ParameterIn},
+        self, Content, Ref, RefOr, Required, ResponseBuilder, Schema, Type,
+        path::{Operation, Parameter, ParameterBuilder, ParameterIn},
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
 
-use crate::{admin, check, health, reload};
+use crate::{admin, check, health, hook, mcp, metrics, reload};
 
 const TOKENS: [&str; 3] = ["admin_token", "agent_token", "channel_secret"];
 
@@ -27,12 +27,23 @@ struct Problem {
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Countersign", description = "A chat gateway that lets a team share AI agents safely."),
-    paths(health::alive, health::ready, reload::reload, check::decide, crate::hook),
+    paths(
+        health::alive,
+        health::ready,
+        metrics::metrics,
+        description,
+        reload::reload,
+        check::decide,
+        mcp::serve,
+        hook::hook
+    ),
     components(schemas(Problem))
 )]
 struct Description;
 
-pub(crate) async fn serve() -> Json<&'static openapi::OpenApi> {
+/// This description.
+#[utoipa::path(get, path = "/openapi.json", tag = "health", responses((status = OK, body = Object)))]
+pub(crate) async fn description() -> Json<&'static openapi::OpenApi> {
     static DESCRIPTION: LazyLock<openapi::OpenApi> = LazyLock::new(describe);
     Json(&DESCRIPTION)
 }
@@ -57,11 +68,19 @@ fn operations(api: &mut openapi::OpenApi) -> impl Iterator<Item = (&str, &mut Op
     })
 }
 
-/// Adds what every route has: the names in its path, and the one shape of its errors.
+/// Adds what every route has: the names in its path, the range of its counts, and the one shape of its errors.
 fn complete(path: &str, operation: &mut Operation) {
     for name in path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
         operation.parameters.get_or_insert_default().push(parameter.schema(Some(String::schema())).build().into());
+    }
+    for parameter in operation.parameters.iter_mut().flatten() {
+        // No `format` stands for an unsigned number of 64 bits.
+        if let RefOr::T(Parameter { schema: Some(RefOr::T(Schema::Object(count))), .. }) = parameter
+            && count.schema_type == Type::Integer.into()
+        {
+            (count.format, count.maximum) = (None, Some(Number::UInt(usize::MAX)));
+        }
     }
     if let Some(RefOr::T(success)) = operation.responses.responses.get_mut("200")
         && success.description.is_empty()

@@ -32,7 +32,7 @@ pub(super) struct Keeper {
 
 impl Keeper {
     pub(super) async fn run(mut self) {
-        let span = tracing::info_span!("workspace", name = self.name);
+        let span = tracing::info_span!("in", workspace = self.name);
         let mut order = self.orders.recv().await;
         while let Some(current) = order {
             order = self.spell(current, &span).await;

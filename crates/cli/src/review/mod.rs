@@ -50,7 +50,11 @@ pub(crate) fn run(Command::Eval(options): &Command) -> anyhow::Result<()> {
     let mut sources = options.config.sources()?;
     sources.extend(sources.is_empty().then(|| Demo::new().source(&options.config.agent)));
     let workspaces = config::load(&sources, &options.config.data_dir()?)?;
-    logging::start(LevelFilter::WARN, Arc::new(Secrets::new(workspaces.iter().flat_map(|it| &it.secrets))?));
+    logging::start(
+        LevelFilter::WARN,
+        logging::Format::Text,
+        Arc::new(Secrets::new(workspaces.iter().flat_map(|it| &it.secrets))?),
+    );
     let reviewer = workspaces
         .iter()
         .flat_map(|workspace| &workspace.agents)

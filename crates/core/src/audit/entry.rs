@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Objection,
+    Objection, Observed,
     conversations::{Origin, RequestId},
     gate::RuleId,
     questions::QuestionId,
@@ -113,6 +113,9 @@ impl<'a> Entry<'a> {
     }
 
     pub(crate) fn record(&self, step: &mut Step) {
+        if let (Some(decision), Some(deciding)) = (self.decision, self.step) {
+            step.observe(self.request, Observed::Decision { decision, step: deciding });
+        }
         let Value::Object(mut fields) = json!(self) else { return };
         fields.retain(|_, value| !value.is_null());
         fields.extend(self.chat.map(|chat| ("chat".into(), chat.to_string().into())));

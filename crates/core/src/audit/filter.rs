@@ -6,7 +6,11 @@ use countersign_types::Outcome;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::json;
-use utoipa::{IntoParams, ToSchema};
+use strum::VariantArray;
+use utoipa::{
+    IntoParams, ToSchema,
+    openapi::{KnownFormat, ObjectBuilder, SchemaFormat, Type, schema::AnyOfBuilder},
+};
 
 use super::{
     Kind, Record,
@@ -27,11 +31,11 @@ pub struct Filter {
     pub order: Direction,
     /// From this time on: RFC 3339, or a date in UTC.
     #[serde(deserialize_with = "moment")]
-    #[param(value_type = Option<String>)]
+    #[param(schema_with = moments)]
     pub since: Option<Timestamp>,
     /// Before this time: RFC 3339, or a date in UTC.
     #[serde(deserialize_with = "moment")]
-    #[param(value_type = Option<String>)]
+    #[param(schema_with = moments)]
     pub until: Option<Timestamp>,
     #[param(inline)]
     pub event: Option<Kind>,
@@ -43,7 +47,7 @@ pub struct Filter {
     /// A key in the workspace file, or the identity under which they were admitted.
     pub person: Option<String>,
     /// How a question closed, such as `approved` or `refused`.
-    #[param(value_type = Option<String>)]
+    #[param(schema_with = outcomes)]
     pub outcome: Option<Outcome>,
 }
 
@@ -54,6 +58,16 @@ pub enum Direction {
     #[default]
     Oldest,
     Newest,
+}
+
+fn outcomes() -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(Outcome::VARIANTS.iter().map(<&str>::from)))
+}
+
+fn moments() -> AnyOfBuilder {
+    let written =
+        |format| ObjectBuilder::new().schema_type(Type::String).format(Some(SchemaFormat::KnownFormat(format)));
+    AnyOfBuilder::new().item(written(KnownFormat::DateTime)).item(written(KnownFormat::Date))
 }
 
 fn moment<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {

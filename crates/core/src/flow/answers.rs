@@ -9,7 +9,7 @@ use super::{
     venue::{Venue, shows_credential},
 };
 use crate::{
-    Order, Who,
+    Observed, Order, Who,
     audit::{Entry, Kind},
     conversations::Origin,
     gate::{Cover, Grant, GrantId, Noes, RuleId},
@@ -135,6 +135,7 @@ impl Workspace {
         let about = Entry { on_behalf_of: absent.as_ref(), ..Entry::about(Kind::Closed, origin) };
         Entry { question: Some(&question.id), outcome: Some(outcome), by: by.as_ref(), detail: words, ..about }
             .record(step);
+        step.observe_since(question.raised_at, Some(origin.request), Observed::Question(outcome));
         crate::days::count_closing(step, &question, outcome, self.settings.timeouts.audit);
 
         let proposal = question.subject.proposal();

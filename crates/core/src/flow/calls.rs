@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::Workspace;
 use crate::{
-    Caller, Conversation, GrantId, Intent, Receipt, Testimony, Verdict,
+    Caller, Conversation, GrantId, Intent, Observed, Receipt, Testimony, Verdict,
     audit::{Entry, Kind},
-    conversations::{Origin, RequestId, Turn, token_chat},
+    conversations::{Origin, Turn, token_chat},
     gate::{Check, Leave, Write},
     people::Person,
     step::Step,
@@ -137,7 +137,7 @@ impl Workspace {
             self.writes.start(step.records, write);
         }
         let turn = calling.turn.as_ref().map(|turn| turn.id);
-        Receipt { origin: Box::new(origin.clone()), turn, write: calling.write }
+        Receipt { origin: Box::new(origin.clone()), turn, write: calling.write, began: step.now }
     }
 
     /// A turn that has ended has already accounted for its runs.
@@ -151,13 +151,14 @@ impl Workspace {
         if let Some(write) = receipt.write {
             self.writes.account_for(step.records, write);
         }
+        step.observe_since(receipt.began, Some(receipt.origin.request), Observed::Run);
         Entry { detail: Some(result), ..Entry::about(Kind::RunEnded, &receipt.origin) }.record(step);
     }
 }
 
 fn token_origin(step: &mut Step, agent: &AgentName, sponsor: &Person) -> Origin {
     Origin {
-        request: RequestId(step.serial()),
+        request: step.new_request(),
         conversation: Conversation {
             agent: agent.clone(),
             chat: token_chat(agent),

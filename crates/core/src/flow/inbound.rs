@@ -8,7 +8,7 @@ use super::Workspace;
 use crate::{
     AgentSettings, Conversation, Order, Role, Ticket,
     command::{Command, begins_with_stop_word},
-    conversations::{InputId, Origin, RequestId},
+    conversations::{InputId, Origin},
     people::Person,
     post::{Address, Awaits, Exchange, Letter, Seen},
     questions::Answer,
@@ -199,7 +199,7 @@ impl Workspace {
         self.noes.lift(step.records, &conversation);
         self.writes.forget_ended(step.records, &conversation);
         let origin = Origin {
-            request: RequestId(step.serial()),
+            request: step.new_request(),
             conversation: conversation.clone(),
             identity: person.identity.clone(),
             name: person.name.clone(),

@@ -48,7 +48,7 @@ pub use self::{
     view::View,
 };
 use crate::{
-    Event, Order, Records, Settings,
+    Event, Order, Queues, Records, Settings,
     absences::Absences,
     accounts::Accounts,
     albums::Albums,
@@ -254,6 +254,11 @@ impl Workspace {
             self.codes.pairing_expires_at(),
         ];
         deadlines.into_iter().flatten().fold(self.prune_at, Timestamp::min)
+    }
+
+    pub fn queues(&self) -> Queues {
+        let (inputs, turns) = self.conversations.totals();
+        Queues { inputs, turns, questions: self.questions.total(), sends: self.post.unsent() }
     }
 
     fn pass_deadlines(&mut self, step: &mut Step) {

@@ -9,7 +9,7 @@ use super::Workspace;
 use crate::{
     BadRoutine, Conversation, TaskState,
     audit::{Entry, Kind},
-    conversations::{Origin, RequestId},
+    conversations::Origin,
     people::Sponsor,
     post::Letter,
     routines::{Routine, free_name},
@@ -102,7 +102,7 @@ impl Workspace {
         });
         let (chat, identity) = chosen.unwrap_or_else(|| (reports.chat.clone(), reports.identity()));
         let origin = Origin {
-            request: RequestId(step.serial()),
+            request: step.new_request(),
             conversation: Conversation { agent: plan.agent.clone(), chat, person: person.id, task: None },
             identity,
             name: person.name,

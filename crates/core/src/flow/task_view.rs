@@ -28,7 +28,7 @@ pub struct TaskFilter {
     /// Those that ended in the last week, newest first, in place of the unfinished ones, oldest first.
     pub ended: bool,
     /// The `next` of the page before.
-    #[param(value_type = Option<String>)]
+    #[param(value_type = Option<String>, pattern = "^[#tT]*[+]?[0-9]{1,19}$")]
     pub after: Option<TaskId>,
 }
 

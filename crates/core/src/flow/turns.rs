@@ -7,7 +7,7 @@ use countersign_types::{
 
 use super::Workspace;
 use crate::{
-    Conversation, Order, Role, TaskState, Testimony, TurnEnd, TurnId, TurnStart,
+    Conversation, Observed, Order, Role, TaskState, Testimony, TurnEnd, TurnId, TurnStart,
     audit::{Entry, Kind},
     conversations::{Input, Origin, Scope, Turn},
     history,
@@ -126,6 +126,9 @@ impl Workspace {
         let conversation = &origin.conversation;
         if matches!(end, TurnEnd::Replied { failed: false, .. }) {
             self.tasks.foresee(step.records, conversation, TaskState::Completed);
+        } else if matches!(end, TurnEnd::Failed) || self.converses(conversation) {
+            // With no model, a reply that says so is only a command's own bad news.
+            step.observe(Some(origin.request), Observed::Failure);
         }
         let last_word = match end {
             TurnEnd::Failed => Some(to_asker(origin, wording::turn_failed())),
@@ -152,6 +155,7 @@ impl Workspace {
     /// Ends a turn, and moves on to the next.
     pub(super) fn finish(&mut self, step: &mut Step, id: TurnId, last_word: Option<Letter>) {
         let Some(turn) = self.conversations.end(step.records, id) else { return };
+        step.observe_since(id.began(), Some(turn.origin.request), Observed::Turn);
         record_cut_short(step, &turn, "outcome unknown");
         self.post.touch(&turn.origin.address());
         self.tasks.stir(&turn.origin.conversation);

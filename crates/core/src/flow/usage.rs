@@ -3,7 +3,7 @@
 use countersign_types::Text;
 
 use super::{Workspace, inbound::Heard};
-use crate::{Conversation, TokenCaps, post::Letter, step::Step, usage, wording};
+use crate::{Conversation, Observed, TokenCaps, post::Letter, step::Step, usage, wording};
 
 impl Workspace {
     pub(super) fn used(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64) {
@@ -20,6 +20,7 @@ impl Workspace {
     }
 
     fn count(&mut self, step: &mut Step, conversation: &Conversation, tokens: u64, caps: TokenCaps) {
+        step.observe(None, Observed::Tokens(tokens));
         crate::days::count_tokens(step, tokens, self.settings.timeouts.audit);
         for capped in usage::add(step, conversation, tokens, caps) {
             if let Some(sponsor) = self.sponsor_of(&conversation.agent) {

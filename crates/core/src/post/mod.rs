@@ -21,7 +21,7 @@ pub(crate) use self::{
     seen::Seen,
 };
 use crate::{
-    Order, Records, Settings, Ticket,
+    Observed, Order, Records, Settings, Ticket,
     audit::{Entry, Kind},
     conversations::{InputId, is_token},
     questions::QuestionId,
@@ -118,6 +118,7 @@ impl Envelope {
             ..Entry::new(Kind::Undelivered)
         };
         entry.record(step);
+        step.observe(None, Observed::Undelivered);
     }
 }
 
@@ -164,6 +165,10 @@ impl Post {
     pub(crate) fn load(records: &mut dyn Records, settings: Arc<Settings>) -> Self {
         let (outbox, handovers) = (Live::load(records), Live::load(records));
         Self { settings, outbox, handovers, exchanges: Exchanges::default(), moves: Moves::load(records) }
+    }
+
+    pub(crate) fn unsent(&self) -> usize {
+        self.outbox.total(None)
     }
 
     /// Sends what was still owed on its way again.

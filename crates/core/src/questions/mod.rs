@@ -226,6 +226,10 @@ impl Questions {
         self.0.tagged(&Tag::Card(channel.clone(), message.clone())).next()
     }
 
+    pub(crate) fn total(&self) -> usize {
+        self.0.total(None)
+    }
+
     pub(crate) fn count_in(&self, scope: Scope) -> usize {
         self.0.count(&Tag::In(scope))
     }

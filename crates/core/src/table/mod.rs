@@ -30,6 +30,9 @@ pub trait Records {
     fn set(&mut self, key: Vec<u8>, value: Option<Vec<u8>>);
 
     fn spoil(&mut self, reason: String);
+
+    /// Takes note of something that counts only if these changes are committed.
+    fn observe(&mut self, _observation: crate::Observation) {}
 }
 
 /// Every table's first byte. These are part of the stored format.

@@ -65,7 +65,7 @@ impl<'a> CommitLoop<'a> {
         let mut ledger = Ledger::new(store);
         let (workspace, orders) =
             Workspace::open(Arc::clone(&shared.settings), rand::random(), Timestamp::now(), &mut ledger)?;
-        pulse.during(|| ledger.commit())?;
+        commit(shared, pulse, &mut ledger, &workspace)?;
 
         let ((outbox, deliveries), (turns, starts)) = (unbounded_channel(), unbounded_channel());
         let tasks = TaskTracker::new();
@@ -203,9 +203,8 @@ impl<'a> CommitLoop<'a> {
 
     fn commit(&mut self) -> Result<(), Fault> {
         self.changed_at = None;
-        self.pulse.during(|| self.ledger.commit())?;
+        commit(self.shared, self.pulse, &mut self.ledger, &self.workspace)?;
         self.askers.note_commit();
-        self.shared.monitor.committed();
         Ok(())
     }
 
@@ -243,4 +242,12 @@ impl<'a> CommitLoop<'a> {
             Handle::current().block_on(tasks.wait());
         }
     }
+}
+
+fn commit(shared: &Shared, pulse: &Pulse, ledger: &mut Ledger, workspace: &Workspace) -> Result<(), Fault> {
+    let began = Instant::now();
+    pulse.during(|| ledger.commit())?;
+    (shared.observer)(began.elapsed(), &ledger.take_observed());
+    shared.monitor.committed(workspace.queues());
+    Ok(())
 }

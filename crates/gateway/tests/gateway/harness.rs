@@ -90,6 +90,7 @@ impl Site {
             .into(),
             folders: Folders(self.folder.path().join("data")),
             tenure: countersign_store::Tenure::default(),
+            observer: Box::new(|_, _| ()),
             secrets: Arc::new(Secrets::new([]).unwrap()),
             show_pairing_code: Box::new(|_| ()),
         };

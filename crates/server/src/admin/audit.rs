@@ -22,7 +22,7 @@ use super::input::InQuery;
 #[into_params(parameter_in = Query)]
 pub(super) struct Anchor {
     /// A head hash that was noted earlier, and kept elsewhere.
-    #[param(value_type = Option<String>)]
+    #[param(value_type = Option<String>, pattern = "^[0-9a-fA-F]{64}$")]
     head: Option<Digest>,
 }
 

@@ -30,7 +30,10 @@ pub(super) async fn tasks(
 /// Cancels a task, with its cards. `name` is its id.
 #[utoipa::path(delete, path = "/w/{workspace}/v1/tasks/{name}", responses((status = OK, body = Done)))]
 pub(super) async fn cancel_task(Extension(admin): Extension<Admin>, path: InPath) -> Answer<Done> {
-    let id = path.name.parse().map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "a task's id is written like t12"))?;
+    let id = path
+        .name
+        .parse()
+        .map_err(|_| Refusal::new(StatusCode::CONFLICT, "there is no such task: an id is written like t12"))?;
     act(&admin, Act::CancelTask { id }).await
 }
 

@@ -46,7 +46,7 @@ pub(super) struct Period {
 }
 
 pub(super) async fn act(admin: &Admin, act: Act) -> Answer<Done> {
-    let done = admin.act(act).await?.map_err(|Declined(why)| Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, why))?;
+    let done = admin.act(act).await?.map_err(|Declined(why)| Refusal::new(StatusCode::CONFLICT, why))?;
     Ok(Json(Done { done }))
 }
 
