@@ -1,6 +1,7 @@
 //! The link, and the way back from the app.
 
-use countersign_testkit::oauth::GuardedApp;
+use countersign_testkit::{eventually, oauth::GuardedApp};
+use rustix::process::Signal;
 
 use super::{FOUND, Scene};
 
@@ -28,6 +29,27 @@ async fn a_link_and_its_state_each_work_once_and_outlive_a_kill() {
     assert!(scene.open(&callback).await.text.contains(SPENT));
     scene.team.sam.hears(FOUND).await;
     assert_eq!(app.authority().scopes, ["pages"]);
+}
+
+#[tokio::test]
+async fn a_reload_waits_for_a_sign_in_that_is_getting_its_tokens() {
+    let (mut scene, app) = Scene::with_app("").await;
+    let link = scene.ask_for_link().await;
+    scene.team.program.plan = scene.team.program.plan.clone().env("COUNTERSIGN_GRACE", "1h");
+    scene.team.program.restart().await;
+    let callback = scene.sign_in(&link).await;
+
+    let (program, desk) = (&scene.team.program, app.authority().token_desk.clone());
+    let held = desk.lock().await;
+    let (page, ()) = tokio::join!(scene.browser.open(program, &callback), async {
+        eventually(async || (app.authority().token_requests > 0).then_some(())).await.unwrap();
+        program.plan.write("acme.toml", program.plan.text() + "# changed");
+        program.signal(Signal::HUP);
+        program.health_when(|health| health["workspaces"]["acme"]["state"] == "draining").await;
+        drop(held);
+    });
+    assert!(page.text.contains("wiki is connected"), "{page:?}");
+    scene.team.sam.hears(FOUND).await;
 }
 
 #[tokio::test]

@@ -6,7 +6,6 @@ use countersign_core::{Connection, Event, NotSignedIn, Order, SignInPage, Visit}
 use countersign_tools::{Departure, OAuth};
 use countersign_types::{Sealed, unicode::one_line};
 use serde::Deserialize;
-use tracing::Instrument;
 
 use crate::{Gateway, gateway::Shared};
 
@@ -41,14 +40,17 @@ impl Gateway {
         visit(shared, code, Visit::Left { state, notes }).await.map(|_| address)
     }
 
-    /// It goes on if the browser hangs up, since the state is spent by then.
+    /// It goes on if the browser hangs up, and a drain waits for it, since the state is spent by then.
     pub async fn finish_sign_in(&self, callback: Callback) -> SignInPage {
-        let finished = tokio::spawn(finish(Arc::clone(&self.shared), callback).instrument(self.shared.span.clone()));
-        finished.await.map_or(SignInPage::Failed, |page| page.map_or_else(|page| page, SignInPage::Connected))
+        match self.spawn(finish(Arc::clone(&self.shared), callback)).await {
+            Ok(Some(page)) => page.map_or_else(|page| page, SignInPage::Connected),
+            Ok(None) | Err(_) => SignInPage::Failed,
+        }
     }
 }
 
 async fn finish(shared: Arc<Shared>, Callback { state, code, iss, error }: Callback) -> Result<Connection, SignInPage> {
+    let _errand = shared.workload.errand();
     let (connection, notes) = visit(&shared, &state, Visit::Returned).await?;
     let traded = async {
         let (notes, code) = notes.zip(code).ok_or_else(|| error.as_deref().unwrap_or("no code came back"))?;

@@ -6,31 +6,31 @@ use tokio::sync::watch;
 
 use crate::Gateway;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Workload(watch::Sender<Load>);
 
 #[derive(Default)]
 struct Load {
     turns: bool,
-    /// Requests being read, and tools being run.
+    /// Requests being read, sign-ins being finished, and writes and tools being run.
     errands: isize,
     draining: bool,
 }
 
 /// Undoes its change to the count of errands when it is dropped.
-pub(crate) struct Counted<'a>(&'a Workload, isize);
+pub(crate) struct Counted(Workload, isize);
 
 impl Workload {
     pub(crate) fn note_turns(&self, running: bool) {
         self.change(|load| load.turns = running);
     }
 
-    pub(crate) fn errand(&self) -> Counted<'_> {
+    pub(crate) fn errand(&self) -> Counted {
         self.count(1)
     }
 
     /// For an errand that is only waiting to be given something.
-    pub(crate) fn lull(&self) -> Counted<'_> {
+    pub(crate) fn lull(&self) -> Counted {
         self.count(-1)
     }
 
@@ -38,9 +38,9 @@ impl Workload {
         self.0.borrow().draining
     }
 
-    fn count(&self, by: isize) -> Counted<'_> {
+    fn count(&self, by: isize) -> Counted {
         self.change(|load| load.errands += by);
-        Counted(self, by)
+        Counted(self.clone(), by)
     }
 
     fn change(&self, change: impl FnOnce(&mut Load)) {
@@ -51,7 +51,7 @@ impl Workload {
     }
 }
 
-impl Drop for Counted<'_> {
+impl Drop for Counted {
     fn drop(&mut self) {
         self.0.change(|load| load.errands -= self.1);
     }

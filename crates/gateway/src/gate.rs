@@ -135,7 +135,8 @@ impl Passage {
         loop {
             match self.put_to_gate(intent.clone(), call.clone(), opinion).await? {
                 Verdict::Review(referral) => {
-                    let reviewed = self.over.run_until_cancelled(Box::pin(self.review(&referral))).await;
+                    let reviewed =
+                        self.over.run_until_cancelled(self.shared.tenure.guard(self.review(&referral))).await;
                     opinion = Some(reviewed.ok_or_else(|| self.cut_off())?);
                 }
                 verdict => return Ok(verdict),

@@ -10,7 +10,10 @@ use countersign_store::{Store, StoreError, Tenure};
 use countersign_types::{AgentName, ChannelName};
 use futures_util::FutureExt;
 use secrecy::ExposeSecret;
-use tokio::sync::{Semaphore, broadcast};
+use tokio::{
+    sync::{Semaphore, broadcast},
+    task::JoinHandle,
+};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -206,9 +209,13 @@ impl Gateway {
         Arc::new(ChannelInbox { channel: channel.clone(), shared: Arc::clone(&self.shared) })
     }
 
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+    /// The task runs only while the lease is held, and comes to `None` if the workspace stops first.
+    pub(crate) fn spawn<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> JoinHandle<Option<T>> {
         let task = self.shared.tenure.guard(task);
-        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(task).instrument(self.shared.span.clone()));
+        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(task).instrument(self.shared.span.clone()))
     }
 }
 

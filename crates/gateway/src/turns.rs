@@ -10,14 +10,15 @@ use tokio::{
 };
 use tracing::Instrument;
 
-use crate::{gateway::Shared, turn, writes};
+use crate::{drain::Counted, gateway::Shared, turn, writes};
 
 pub(crate) type Sender = mpsc::UnboundedSender<Job>;
 
 pub(crate) enum Job {
     Start(Box<TurnStart>),
     Cancel(TurnId),
-    Perform(Box<ConfirmedWrite>),
+    /// It counts from when it is ordered, or a drain could find nothing under way and cut it off.
+    Perform(Box<ConfirmedWrite>, Counted),
 }
 
 pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<Job>) {
@@ -30,8 +31,9 @@ pub(crate) async fn run(shared: Arc<Shared>, mut jobs: mpsc::UnboundedReceiver<J
                     running.insert(start.id, tasks.spawn(take_and_report(Arc::clone(&shared), *start).in_current_span()));
                 }
                 Some(Job::Cancel(id)) => running.remove(&id).iter().for_each(AbortHandle::abort),
-                Some(Job::Perform(write)) => {
-                    performances.spawn(writes::perform(Arc::clone(&shared), *write).in_current_span());
+                Some(Job::Perform(write, errand)) => {
+                    let performed = shared.tenure.guard(writes::perform(Arc::clone(&shared), *write));
+                    performances.spawn(performed.map(|()| drop(errand)).in_current_span());
                 }
                 None => break,
             },

@@ -13,7 +13,6 @@ use crate::{gate::Passage, gateway::Shared};
 const RESULT_BYTES: usize = 16 << 10;
 
 pub(crate) async fn perform(shared: Arc<Shared>, ConfirmedWrite { id, conversation, call }: ConfirmedWrite) {
-    let _errand = shared.workload.errand();
     let result = match Passage::within(&shared, &conversation, Caller::Confirmed(id)) {
         None => Err("Its agent is no longer configured.".into()),
         Some(passage) => match AssertUnwindSafe(passage.call(call)).catch_unwind().await {

@@ -215,10 +215,10 @@ impl<'a> CommitLoop<'a> {
             Order::SendIfMember(delivery, user) => {
                 drop(outbox.send(outbox::Job::Send(Errand { delivery, if_member: Some(user) })));
             }
-            Order::Perform(write) => drop(turns.send(turns::Job::Perform(write))),
             Order::Abandon(id) => drop(outbox.send(outbox::Job::Abandon(id))),
             // It is stored, and the next start takes it up.
-            Order::StartTurn(_) if self.winding_up => {}
+            Order::StartTurn(_) | Order::Perform(_) if self.winding_up => {}
+            Order::Perform(write) => drop(turns.send(turns::Job::Perform(write, self.shared.workload.errand()))),
             Order::StartTurn(start) => drop(turns.send(turns::Job::Start(start))),
             Order::CancelTurn(id) => drop(turns.send(turns::Job::Cancel(id))),
             Order::Closed(conversation) => drop(self.shared.closings.send(conversation)),

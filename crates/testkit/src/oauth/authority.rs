@@ -1,6 +1,9 @@
 //! The authorization server. It insists on PKCE and the resource, and each code and refresh token works once.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use axum::{
     Form, Json, Router,
@@ -38,6 +41,9 @@ pub struct Authority {
     /// The scopes that each sign-in asked for.
     pub scopes: Vec<String>,
     pub refreshes: usize,
+    pub token_requests: usize,
+    /// A request for tokens waits while a test holds this.
+    pub token_desk: Arc<tokio::sync::Mutex<()>>,
     /// The tools that have run.
     pub calls: Vec<String>,
     pub(super) origin: String,
@@ -131,6 +137,9 @@ async fn token(
     headers: HeaderMap,
     Form(fields): Form<Fields>,
 ) -> Result<Json<Value>, Refusal> {
+    authority.lock().unwrap().token_requests += 1;
+    let desk = Arc::clone(&authority.lock().unwrap().token_desk);
+    let _turn = desk.lock().await;
     let mut authority = authority.lock().unwrap();
     require(!authority.is_failing, "temporarily_unavailable")?;
     let client = authority.authenticate(&headers).ok_or_else(|| refusal("invalid_client"))?;
