@@ -97,6 +97,22 @@ fn a_node_that_was_given_up_for_dead_commits_nothing() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_node_on_a_copy_of_anothers_data_folder_unseats_it_only_once() {
+    let (site, copy) = (Site::empty(), TempDir::new().unwrap());
+    let first = site.node("first", &["acme"]);
+    let mut copying = std::process::Command::new("cp");
+    assert!(copying.arg("-R").arg(site.folder.path().join(".")).arg(copy.path()).status().unwrap().success());
+    let second = Node::join(&site.database, Some("second".into()), Duration::from_hours(1), copy.path()).unwrap();
+    site.runtime.block_on(second.offer(BTreeSet::new()));
+
+    site.runtime.block_on(first.offer(["acme".into()].into()));
+    let mut store = site.lease(&first, "acme").open().unwrap();
+    site.runtime.block_on(second.offer(BTreeSet::new()));
+    store.commit(&put(b"key", b"still mine")).unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn opening_again_shuts_out_the_earlier_store() {
     let site = Site::empty();
     let node = site.node("only", &["acme"]);

@@ -109,6 +109,8 @@ impl Heart {
     async fn beat(&mut self) -> Result<(), StoreError> {
         let node = self.renew().await?;
         self.change(EVICT, node, &self.mark.ended).await?;
+        // If one was only a copy of a running node's mark, that node must be able to come back.
+        self.mark.ended.clear();
         let mut peers = self.peers().await?;
         if let Some(own) = peers.get_mut(&node).filter(|own| own.offers != self.offers) {
             self.change(OFFER, node, &self.offers.iter().cloned().collect::<Vec<_>>()).await?;
