@@ -1,7 +1,8 @@
 //! The token for the admin's routes.
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
     io::{ErrorKind, Write},
     path::{Path, PathBuf},
 };
@@ -54,11 +55,35 @@ pub(crate) fn find_or_make(data_dir: &Path) -> anyhow::Result<SecretString> {
     Ok(token.trim().into())
 }
 
+/// Nodes that start together on one folder take turns, so that all get the first one's token.
 fn make(data_dir: &Path, path: &Path) -> std::io::Result<String> {
+    let turn = File::create(data_dir.join(format!(".{FILE}.lock")))?;
+    turn.lock()?;
+    if let Some(made) = fs::read_to_string(path).ok().filter(|made| !made.trim().is_empty()) {
+        return Ok(made);
+    }
     let token = random_secret();
     // Only its owner can read a temporary file, and it keeps that mode.
     let mut file = NamedTempFile::new_in(data_dir)?;
     writeln!(file, "{token}")?;
     file.persist(path)?;
     Ok(token)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn nodes_that_start_together_get_the_same_token() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        let tokens = thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(|| make(folder.path(), &path).unwrap())).map(|node| node.join().unwrap())
+        });
+        let kept = fs::read_to_string(&path).unwrap();
+        assert!(tokens.iter().all(|token| token.trim() == kept.trim()));
+    }
 }
