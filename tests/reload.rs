@@ -1,5 +1,7 @@
 //! Reading the file again while serving, and draining.
 
+use std::{fs, os::unix::fs::symlink};
+
 use countersign_testkit::{
     model::{Answer, Api, ScriptedModel},
     program::{Line, Team, Via},
@@ -60,6 +62,20 @@ async fn a_rotated_secret_takes_effect_and_is_scrubbed() {
     team.sam.say("run printf 'the-%s-secret ' first second").await;
     team.sam.hears("[gateway secret] [gateway secret]").await;
     assert_eq!(reloads(&team).await, ["changed"]);
+}
+
+#[tokio::test]
+async fn instructions_whose_link_leads_to_a_new_file_are_a_change() {
+    let plan = plan().toml("agents.ops.instructions = 'brief'");
+    let link = plan.path("brief");
+    for version in ["first", "second"] {
+        plan.write(version, "Be brief.");
+    }
+    symlink("first", &link).unwrap();
+    let team = Team::on(plan, Via::ReplyOnly).await;
+    fs::remove_file(&link).unwrap();
+    symlink("second", &link).unwrap();
+    assert_eq!(team.program.reload().await.printed, "Changed: acme\n");
 }
 
 #[tokio::test]

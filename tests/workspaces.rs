@@ -18,6 +18,7 @@ pub(crate) fn folder_of(plan: Plan, names: &[&str]) -> Plan {
 fn add(plan: &Plan, name: &str) {
     plan.write(&format!("keys/{name}"), secret(name));
     plan.write(&format!("work/{name}/file"), "private");
+    plan.write(&format!("briefs/{name}"), "Be brief.");
     plan.write(&format!("teams/{name}.toml"), file(name));
 }
 
@@ -25,7 +26,8 @@ fn file(name: &str) -> String {
     format!(
         "people.sam = {{ name = 'Sam', identities = ['desk:sam'] }}
          channels.desk = {{ kind = 'webhook', secret.file = '../keys/{name}', trust_senders = true }}
-         agents.ops = {{ kind = 'commands', sponsor = 'sam', folder = '../work/{name}', token = 'token-of-{name}' }}\n"
+         agents.ops = {{ kind = 'commands', sponsor = 'sam', folder = '../work/{name}', token = 'token-of-{name}', \
+                         instructions = '../briefs/{name}' }}\n"
     )
 }
 
@@ -101,7 +103,10 @@ async fn neighbours(sandbox: &str) -> (Program, Vec<String>) {
     add(&program.plan, "late");
     assert_eq!(program.reload().await.printed, "Added: late\n");
     let own = |name| [format!("teams/{name}.toml"), format!("keys/{name}"), format!("work/{name}/file")];
-    let files = ["beta", "late", "mistyped"].into_iter().flat_map(own).chain(["data/late/store/db".into()]);
+    let files = ["beta", "late", "mistyped"]
+        .into_iter()
+        .flat_map(own)
+        .chain(["data/late/store/db", "briefs/beta", "briefs/late"].map(String::from));
     (program, files.collect())
 }
 
@@ -121,11 +126,11 @@ async fn no_file_tool_reaches_another_workspaces_files() {
 
 async fn assert_commands_reach_only_their_own(sandbox: &str) {
     let (program, files) = neighbours(sandbox).await;
-    program.plan.write("work/acme/list", files.join("\n") + "\nwork/acme/file\n");
+    program.plan.write("work/acme/list", files.join("\n") + "\nwork/acme/file\nbriefs/acme\n");
     let probe = "p=$(dirname $(dirname $PWD)); while read f; do cat $p/$f >/dev/null 2>&1 && echo can:$f; done < list";
     let output = run(&program, "acme", probe).await.messages().remove(0).text;
     let reached: Vec<_> = output.lines().filter_map(|line| line.strip_prefix("can:")).collect();
-    assert_eq!(reached, ["work/acme/file"], "{output}");
+    assert_eq!(reached, ["work/acme/file", "briefs/acme"], "{output}");
 }
 
 #[tokio::test]

@@ -24,6 +24,8 @@ pub(crate) struct Recipe {
     source: Source,
     data_dir: PathBuf,
     territories: Vec<PathBuf>,
+    /// With links resolved. Kubernetes updates a volume by pointing its links at new files, and removes the old ones.
+    instructions: Vec<PathBuf>,
     pub(crate) secrets: Vec<SecretString>,
 }
 
@@ -44,7 +46,9 @@ impl Recipe {
 impl PartialEq for Recipe {
     fn eq(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|recipe| recipe.secrets.iter().map(ExposeSecret::expose_secret));
-        self.source.text() == other.source.text() && self.territories == other.territories && ours.eq(theirs)
+        self.source.text() == other.source.text()
+            && (&self.territories, &self.instructions) == (&other.territories, &other.instructions)
+            && ours.eq(theirs)
     }
 }
 
@@ -74,9 +78,14 @@ impl Survey {
                 source,
                 data_dir: data_dir.into(),
                 territories: config.territories(),
+                instructions: config.agents.iter().filter_map(|agent| agent.grounds.instructions.clone()).collect(),
                 secrets: config.secrets,
             });
             workspaces.insert(name, recipe);
+        }
+        if workspaces.len() > 1 {
+            // Or one workspace's sponsor could rewrite what another's agent is told.
+            territories.extend(workspaces.values().flatten().flat_map(|recipe| recipe.instructions.clone()));
         }
         Self { workspaces, gateway, territories }
     }
