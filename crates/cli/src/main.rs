@@ -74,7 +74,11 @@ fn main() -> ExitCode {
     // It fails only if there is one already.
     #[expect(deprecated, reason = "ring is the one provider that builds with nothing but a C compiler")]
     rustls::crypto::ring::default_provider().install_default().ok();
-    let result = match Arguments::parse().command {
+    let Arguments { command } = Arguments::parse();
+    if let Err(error) = stores::take_off_command_line() {
+        return fail(&error);
+    }
+    let result = match command {
         Command::Init(options) => init::run(&options),
         Command::Serve(options) => serve::run(&options),
         Command::Check(options) => check::run(&options),
@@ -87,10 +91,12 @@ fn main() -> ExitCode {
         Command::Hook(options) => return hook::run(&options),
         Command::Mcp(options) => mcp::run(&options),
     };
-    if let Err(error) = &result {
-        eprintln!("error: {error:#}");
-    }
-    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    result.as_ref().map_or_else(fail, |()| ExitCode::SUCCESS)
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }
 
 fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {

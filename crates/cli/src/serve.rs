@@ -18,7 +18,7 @@ use crate::{
     fleet::{Fleet, Site},
     logging, public_url, say,
     signals::{Signal, Signals},
-    stores::{self, Stores},
+    stores::Stores,
     telemetry::Telemetry,
     whereabouts,
     workspace::Host,
@@ -73,7 +73,6 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    options.config.database_url.as_ref().map(stores::take_off_command_line).transpose()?;
     countersign_tools::shield_process().context("the process cannot be hidden from the commands that it runs")?;
     let data_dir = options.config.data_dir()?;
     let demo = options.config.sources()?.is_empty().then(Demo::new);

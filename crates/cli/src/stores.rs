@@ -5,7 +5,7 @@ use std::{env, fs, os::unix::process::CommandExt, path::PathBuf, process::Comman
 use anyhow::Context;
 use countersign_gateway::Folders;
 use countersign_store::{Database, SledStore, Store, StoreError};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 
 use crate::config;
 
@@ -51,13 +51,16 @@ impl Stores {
 }
 
 /// Any process can read a command line. So if the URL is on this one, the program starts over with it in the variable.
-pub(crate) fn take_off_command_line(url: &SecretString) -> anyhow::Result<()> {
-    let url = url.expose_secret();
-    let (given, kept): (Vec<_>, Vec<_>) =
-        env::args_os().skip(1).partition(|word| word == FLAG || word == url || *word == *format!("{FLAG}={url}"));
-    if given.is_empty() {
-        return Ok(());
+pub(crate) fn take_off_command_line() -> anyhow::Result<()> {
+    let (mut words, mut kept, mut url) = (env::args_os().skip(1), Vec::new(), None);
+    while let Some(word) = words.next() {
+        match word.to_str().and_then(|word| word.strip_prefix(FLAG)?.strip_prefix('=')) {
+            Some(joined) => url = Some(joined.into()),
+            None if word == FLAG => url = words.next(),
+            None => kept.push(word),
+        }
     }
+    let Some(url) = url else { return Ok(()) };
     let failure = Command::new(env::current_exe()?).args(kept).env(VARIABLE, url).exec();
     Err(failure).context(format!("the program cannot start over: set {VARIABLE} in place of {FLAG}"))
 }
