@@ -3,11 +3,12 @@
 use countersign_testkit::{
     model::{Answer, Api, Cue, ScriptedModel},
     oauth::GuardedApp,
+    postgres::Postgres,
     program::{Line, Plan, Team, Via},
 };
 use reqwest::multipart::{Form, Part};
 
-use super::{Tab, WEB_CHAT, find, unpaired};
+use super::{Tab, WEB_CHAT, find, printed_link, unpaired};
 use crate::{
     model::{obedient, order},
     plan,
@@ -30,6 +31,25 @@ async fn an_invited_teammates_command_is_approved_across_a_restart() {
     assert!(hers.contains("I have asked") && !hers.contains("needs your permission"));
     let his = sam.sees("", "<strong>Approved</strong>").await;
     assert!(!his.contains("Approve once</button>") && !his.contains(Team::OUTPUT));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_web_chat_works_through_a_node_that_is_not_the_owner_and_outlasts_a_hand_over() {
+    let database = Postgres::start();
+    let mut owner = unpaired().on_postgres(&database.url()).serve().await;
+    let other = owner.plan.clone().serve().await;
+    let sam = Tab::on(&other).entering(&printed_link(&owner).await, &[("name", "Sam")]).await;
+    let priya = sam.invite("Priya").await;
+    priya.say("own", &format!("run {}", Team::COUNTED)).await;
+    let approve = sam.button("", "Approve once").await;
+    let pending = other.plan.run_with(&["pending", "--url", other.url()]).await;
+    assert!(pending.printed.contains("tally"), "{pending:?}");
+
+    owner.stop().await;
+    other.health_when(|health| health["workspaces"]["acme"]["state"] == "serving").await;
+    sam.say("own", &approve).await;
+    priya.sees("", Team::OUTPUT).await;
 }
 
 #[tokio::test]
