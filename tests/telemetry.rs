@@ -3,6 +3,7 @@
 use countersign_testkit::{
     eventually,
     model::{Answer, Api, ScriptedModel},
+    postgres::Postgres,
     program::{Line, Plan, Team, Via},
 };
 use serde_json::Value;
@@ -64,6 +65,17 @@ async fn metrics_show_a_stopped_channel_and_a_rejected_message() {
     line.receiver().refuse_next(&[410]);
     team.priya.say("run uptime").await;
     metrics_with(&team, &[r#"channels{state="stopped"} 1"#, "send_failures_total 1"]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn metrics_show_a_database_that_is_down_even_while_nothing_is_committed() {
+    let database = Postgres::start();
+    let team = Team::on(plan().on_postgres(&database.url()), Via::ReplyOnly).await;
+    database.crash();
+    metrics_with(&team, &[r#"workspaces{state="store_failed"} 1"#]).await;
+    database.resume();
+    metrics_with(&team, &[r#"workspaces{state="serving"} 1"#]).await;
 }
 
 #[tokio::test]

@@ -133,7 +133,8 @@ fn survey(node: &Workspaces) -> Registry {
                 {
                     depths.get_or_create(&[("queue", queue)]).inc_by(depth.try_into().unwrap_or_default());
                 }
-                if health.store_fault.is_some() { "store_failed" } else { "serving" }
+                // Without its lease a workspace receives nothing, so no commit of its own would fail.
+                if health.store_fault.is_some() || node.is_in_trouble() { "store_failed" } else { "serving" }
             }
         };
         workspaces.get_or_create(&[("state", state)]).inc();

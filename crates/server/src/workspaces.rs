@@ -63,6 +63,10 @@ impl Workspaces {
         self.trouble.send_replace(trouble);
     }
 
+    pub(crate) fn is_in_trouble(&self) -> bool {
+        self.trouble.borrow().is_some()
+    }
+
     pub(crate) fn trouble(&self) -> Option<String> {
         self.trouble.borrow().clone().or_else(|| self.phase.borrow().map(String::from))
     }
