@@ -1,5 +1,7 @@
 //! Calling work off: `stop`, `/new`, a block, and a sponsor's second thoughts.
 
+use std::collections::HashSet;
+
 use countersign_types::{AgentName, Outcome, PersonId};
 
 use super::{
@@ -95,24 +97,27 @@ impl Workspace {
         anything
     }
 
-    /// Ends turns, what is queued behind them, and tasks. Returns whose they were.
+    /// Ends turns, what is queued, tasks, and the wait for a write's result. Returns one origin for each conversation
+    /// that has lost something.
     pub(super) fn halt(
         &mut self,
         step: &mut Step,
         scope: &Scope,
         wanted: impl Fn(&Conversation) -> bool,
     ) -> Vec<Origin> {
-        self.writes.call_off(step.records, scope, &wanted);
+        let writes = self.writes.call_off(step.records, scope, &wanted);
         let idle_tasks = self.tasks.cancel_in(step.records, scope, &wanted);
         let (turns, inputs) = self.conversations.clear(step.records, scope, wanted);
-        for input in inputs {
+        for input in &inputs {
             self.post.touch(&input.origin.address());
         }
         for turn in &turns {
             record_cut_short(step, turn, "stopped");
             step.orders.push(Order::CancelTurn(turn.id));
         }
-        turns.into_iter().map(|turn| turn.origin).chain(idle_tasks).collect()
+        let work = turns.into_iter().map(|turn| turn.origin).chain(inputs.into_iter().map(|input| input.origin));
+        let mut told = HashSet::new();
+        work.chain(writes).chain(idle_tasks).filter(|origin| told.insert(origin.conversation.clone())).collect()
     }
 
     /// The file may have changed since a question was raised.

@@ -104,15 +104,20 @@ impl Writes {
         self.0.update(step.records, &id, |write| write.end = Some((result, until)));
     }
 
+    /// Returns whose results were still awaited.
     pub(crate) fn call_off(
         &mut self,
         records: &mut dyn Records,
         scope: &Scope,
         wanted: impl Fn(&Conversation) -> bool,
-    ) {
-        for write in self.0.take_tagged(records, scope, |write| wanted(&write.origin.conversation)) {
+    ) -> Vec<Origin> {
+        let mut awaited = Vec::new();
+        for write in self.0.take_tagged(records, scope, |write| !write.called_off && wanted(&write.origin.conversation))
+        {
+            awaited.extend(write.end.is_none().then(|| write.origin.clone()));
             self.0.put(records, Write { called_off: true, ..write });
         }
+        awaited
     }
 
     pub(crate) fn forget_ended(&mut self, records: &mut dyn Records, conversation: &Conversation) {

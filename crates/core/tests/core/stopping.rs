@@ -1,5 +1,8 @@
 //! Calling work off.
 
+use countersign_types::Effect;
+use serde_json::json;
+
 use crate::harness::*;
 
 #[test]
@@ -67,6 +70,33 @@ fn the_sponsors_stop_ends_everyones_turns_in_that_chat() {
     let elsewhere = team.turn_for(from(SAM, "please"));
     team.hear(from(ADA, "stop").in_room(ROOM));
     assert!(team.was_cancelled(&here) && !team.was_cancelled(&elsewhere));
+    team.mail(ROOM).one("The sponsor has stopped");
+}
+
+#[test]
+fn a_stop_during_a_pause_tells_whoever_loses_a_waiting_message() {
+    let mut team = Team::new();
+    team.say(ADA, "/pause");
+    team.say(SAM, "one");
+    team.chat(SAM, "stop").only("Stopped.");
+
+    team.hear(from(SAM, "one").in_room(ROOM));
+    team.hear(from(SAM, "two").in_room(ROOM));
+    team.hear(from(ADA, "stop").in_room(ROOM));
+    team.mail(ROOM).one("The sponsor has stopped");
+    team.say(ADA, "/resume");
+    team.no_turn();
+}
+
+#[test]
+fn the_sponsors_stop_tells_an_asker_who_will_now_get_no_result_of_a_write() {
+    let (mut team, lunch) = (Team::new(), app(Effect::Visible, json!({ "text": "Lunch at noon" })));
+    let card = team.ask_for(from(SAM, "please").in_room(ROOM), &lunch);
+    team.say(ADA, card.button("Approve"));
+    let write = team.start_write(&lunch).unwrap();
+    team.hear(from(ADA, "stop").in_room(ROOM));
+    team.end_write(write, Ok("sent"));
+    team.no_turn();
     team.mail(ROOM).one("The sponsor has stopped");
 }
 
