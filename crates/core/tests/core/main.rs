@@ -39,6 +39,7 @@ mod routines;
 mod rules;
 mod schedules;
 mod sign_in;
+mod simulation;
 mod stopping;
 mod succession;
 mod tasks;

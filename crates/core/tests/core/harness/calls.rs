@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 #[derive(Debug, Clone)]
 pub(crate) struct Call {
     pub(crate) made: ToolCall,
-    pub(super) described: Described,
+    pub(crate) described: Described,
     pub(super) reason: Option<String>,
 }
 

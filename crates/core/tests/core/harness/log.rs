@@ -4,7 +4,7 @@ use countersign_core::audit::{self, Filter, Page, Pager, Record, Verification, V
 use countersign_types::Digest;
 use serde_json::{Value, json};
 
-use super::Team;
+use super::{Store, Team};
 
 #[derive(Debug)]
 pub(crate) struct Log(pub(crate) Vec<Record>);
@@ -18,28 +18,11 @@ impl Log {
 
 impl Team {
     pub(crate) fn audit_page(&mut self, filter: &Value) -> Page {
-        self.page(serde_json::from_value(filter.clone()).unwrap())
+        self.store.page(serde_json::from_value(filter.clone()).unwrap())
     }
 
-    fn page(&mut self, filter: Filter) -> Page {
-        let mut pager = Pager::new(filter);
-        while let Some(wanted) = pager.wanted() {
-            pager = pager.with(audit::excerpt(&mut self.store, &wanted));
-        }
-        pager.page()
-    }
-
-    /// Every record that passes the filter, through all the pages.
-    pub(crate) fn audit(&mut self, mut filter: Value) -> Log {
-        let mut records = Vec::new();
-        loop {
-            let page = self.audit_page(&filter);
-            records.extend(page.records);
-            match page.next {
-                Some(next) => filter["after"] = next.into(),
-                None => return Log(records),
-            }
-        }
+    pub(crate) fn audit(&mut self, filter: Value) -> Log {
+        self.store.audit(filter)
     }
 
     pub(crate) fn recorded(&mut self, event: &str) -> Log {
@@ -49,6 +32,33 @@ impl Team {
     /// The step of the gate that made the last decision.
     pub(crate) fn deciding_step(&mut self) -> String {
         (*self.recorded("decided").column("step").last().unwrap()).into()
+    }
+
+    pub(crate) fn verify(&mut self, head: Option<Digest>) -> Verification {
+        self.store.verify(head)
+    }
+}
+
+impl Store {
+    fn page(&mut self, filter: Filter) -> Page {
+        let mut pager = Pager::new(filter);
+        while let Some(wanted) = pager.wanted() {
+            pager = pager.with(audit::excerpt(self, &wanted));
+        }
+        pager.page()
+    }
+
+    /// Every record that passes the filter, through all the pages.
+    pub(crate) fn audit(&mut self, mut filter: Value) -> Log {
+        let mut records = Vec::new();
+        loop {
+            let page = self.page(serde_json::from_value(filter.clone()).unwrap());
+            records.extend(page.records);
+            match page.next {
+                Some(next) => filter["after"] = next.into(),
+                None => return Log(records),
+            }
+        }
     }
 
     pub(crate) fn verify(&mut self, head: Option<Digest>) -> Verification {

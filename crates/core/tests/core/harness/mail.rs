@@ -6,8 +6,8 @@ use countersign_types::{Content, Delivery, DeliveryId, MessageId, Outgoing, Parc
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Mail {
-    pub(super) delivery: DeliveryId,
-    pub(super) chat: String,
+    pub(crate) delivery: DeliveryId,
+    pub(crate) chat: String,
     /// All of it as plain text, with others' words in «these».
     pub(crate) text: String,
     /// Each button's label, and the message that it stands for.

@@ -5,7 +5,7 @@ use countersign_types::{
 };
 
 #[derive(Debug, Clone)]
-pub(crate) struct Message(pub(super) Incoming);
+pub(crate) struct Message(pub(crate) Incoming);
 
 pub(super) fn identity(who: &str) -> Identity {
     who.parse().unwrap()

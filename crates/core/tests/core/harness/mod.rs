@@ -1,4 +1,4 @@
-//! A team around one workspace. Only this module builds events, settings and described calls.
+//! A team around one workspace. Only this module and the simulation build events, settings and described calls.
 
 mod agent;
 mod background;
@@ -18,6 +18,7 @@ pub(crate) use self::{
     agent::{Decision, Turn},
     background::{list_routines, remove_routine, run_routine, save_routine, start_task},
     calls::{Call, app, edit, fetch, message, paint, patch, read, reading, shell, staffing, unconnected},
+    log::Log,
     mail::{Mail, Mails},
     message::{Message, from},
     setup::{Setup, setup},

@@ -11,7 +11,7 @@ use super::{
 };
 
 #[derive(Clone)]
-pub(crate) struct Setup(pub(super) Settings);
+pub(crate) struct Setup(pub(crate) Settings);
 
 /// One agent with no model, `ops`, which works for Ada.
 ///

@@ -15,11 +15,11 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(super) fn commit(&mut self) {
+    pub(crate) fn commit(&mut self) {
         self.undo.clear();
     }
 
-    pub(super) fn roll_back(&mut self) {
+    pub(crate) fn roll_back(&mut self) {
         while let Some((key, value)) = self.undo.pop() {
             self.replace(key, value);
         }
