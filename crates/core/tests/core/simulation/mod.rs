@@ -24,6 +24,7 @@ use self::{dice::Dice, world::World};
 const USUAL_SEEDS: Range<u64> = 0..200;
 /// What people do in one story.
 const MOVES: usize = 16;
+const MOST_FAILURES: usize = 10;
 
 /// How often each kind of thing has happened.
 type Tally = BTreeMap<&'static str, u64>;
@@ -46,9 +47,21 @@ fn play(seed: u64, narrated: bool) -> Tally {
     worlds.into_iter().map(World::conclude).fold(Tally::new(), add)
 }
 
-/// The error is the first seed that fails.
-fn play_all(mut seeds: impl Iterator<Item = u64>) -> Result<Tally, u64> {
-    seeds.try_fold(Tally::new(), |total, seed| Ok(add(total, catch_unwind(|| play(seed, false)).map_err(|_| seed)?)))
+/// Also returns the seeds that fail. Each is named at once, and a long run goes on past the first few.
+fn play_all(seeds: impl Iterator<Item = u64>) -> (Tally, Vec<u64>) {
+    let (mut total, mut failed) = (Tally::new(), Vec::new());
+    for seed in seeds {
+        if let Ok(tally) = catch_unwind(|| play(seed, false)) {
+            total = add(total, tally);
+            continue;
+        }
+        println!("seed {seed} has failed");
+        failed.push(seed);
+        if failed.len() == MOST_FAILURES {
+            break;
+        }
+    }
+    (total, failed)
 }
 
 fn seeds() -> Range<u64> {
@@ -64,16 +77,17 @@ fn the_promises_hold_whatever_goes_wrong() {
         return;
     }
     let (seeds, cores) = (seeds(), thread::available_parallelism().unwrap().get());
-    let played = thread::scope(|scope| {
+    let (tallies, failed): (Vec<_>, Vec<_>) = thread::scope(|scope| {
         let shares = (0..cores).map(|core| seeds.clone().skip(core).step_by(cores));
         let players: Vec<_> = shares.map(|share| scope.spawn(|| play_all(share))).collect();
-        players.into_iter().try_fold(Tally::new(), |total, player| Ok(add(total, player.join().unwrap()?)))
+        players.into_iter().map(|player| player.join().unwrap()).unzip()
     });
-    let tally = played.unwrap_or_else(|seed: u64| {
-        catch_unwind(|| play(seed, true)).ok();
-        panic!("the story above failed: replay it with COUNTERSIGN_SEED={seed}")
-    });
+    let (tally, failed) = (tallies.into_iter().fold(Tally::new(), add), failed.concat());
     println!("seeds {seeds:?}: {tally:#?}");
+    if let Some(&seed) = failed.iter().min() {
+        catch_unwind(|| play(seed, true)).ok();
+        panic!("seeds {failed:?} failed: replay the story above with COUNTERSIGN_SEED={seed}");
+    }
     if seeds == USUAL_SEEDS {
         for kind in ["runs on an approval", "runs on a rule", "confirmed writes", "deputies' answers", "tasks"] {
             assert!(tally.contains_key(kind), "no story had {kind}, so nothing is proved of them");

@@ -90,6 +90,11 @@ impl World {
         if self.dice.one_in(10) {
             self.jump_the_clock();
         }
+        if self.goes_wrong("orderly stops") {
+            self.handle(Event::Stopping);
+            self.settle();
+            self.restart();
+        }
         self.someone_speaks();
         for _ in 0..self.dice.pick(&[1, 3, 6, 12, 24]) {
             if !self.step() {
