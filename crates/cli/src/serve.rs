@@ -3,7 +3,7 @@
 use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail, ensure};
-use countersign_gateway::Secrets;
+use countersign_gateway::{Neighbourhood, Secrets};
 use countersign_server::{Connections, Server};
 use countersign_store::{Database, Node};
 use countersign_tools::SandboxChoice;
@@ -125,6 +125,7 @@ async fn serve(
     let telemetry = Telemetry::start(&secrets);
     let host = Host {
         telemetry: telemetry.clone(),
+        neighbourhood: Neighbourhood::default(),
         address,
         public_url: public_url.clone(),
         demo: demo.clone(),

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
 use countersign_core::Settings;
-use countersign_gateway::{Blueprint, Gateway, OpenStore, Secrets};
+use countersign_gateway::{Blueprint, Gateway, Neighbourhood, OpenStore, Secrets};
 use countersign_store::Tenure;
 use countersign_tools::SandboxChoice;
 
@@ -20,6 +20,7 @@ pub(crate) struct Host {
     pub(crate) sandbox: Option<SandboxChoice>,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) telemetry: Telemetry,
+    pub(crate) neighbourhood: Neighbourhood,
     pub(crate) demo: Option<Arc<Demo>>,
 }
 
@@ -53,6 +54,7 @@ pub(crate) async fn start(
         tenure,
         secrets: Arc::clone(secrets),
         observer,
+        neighbourhood: host.neighbourhood.clone(),
         show_pairing_code,
     };
     let gateway = Gateway::start(blueprint, open_store).await?;

@@ -27,7 +27,7 @@ use crate::{
     inbox::{ChannelInbox, keep_receiving},
     mailbox::Mailbox,
     tokens::Tokens,
-    writer::{self, Writer},
+    writer::{self, Neighbourhood, Writer},
 };
 
 /// A waiter that falls further behind than this just asks the gate again.
@@ -50,6 +50,7 @@ pub struct Blueprint {
     pub tenure: Tenure,
     pub secrets: Arc<Secrets>,
     pub observer: Observer,
+    pub neighbourhood: Neighbourhood,
     pub show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -63,6 +64,7 @@ pub(crate) struct Shared {
     pub(crate) workload: Workload,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) observer: Observer,
+    pub(crate) neighbourhood: Neighbourhood,
     pub(crate) show_pairing_code: Box<dyn Fn(&str) + Send + Sync>,
     pub(crate) mailbox: Mailbox,
     pub(crate) monitor: Monitor,
@@ -86,8 +88,18 @@ pub struct Gateway {
 impl Gateway {
     /// Returns once the store is open, and what was under way has been taken up again.
     pub async fn start(blueprint: Blueprint, open_store: OpenStore) -> Result<Self, Fault> {
-        let Blueprint { name, settings, channels, crews, folders, tenure, secrets, observer, show_pairing_code } =
-            blueprint;
+        let Blueprint {
+            name,
+            settings,
+            channels,
+            crews,
+            folders,
+            tenure,
+            secrets,
+            observer,
+            neighbourhood,
+            show_pairing_code,
+        } = blueprint;
         folders.create().map_err(Fault::Folders)?;
         let (mailbox, mail) = Mailbox::new();
         let shared = Arc::new(Shared {
@@ -102,6 +114,7 @@ impl Gateway {
             workload: Workload::default(),
             secrets,
             observer,
+            neighbourhood,
             show_pairing_code,
             mailbox,
             tokens: Tokens::default(),

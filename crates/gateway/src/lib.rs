@@ -42,4 +42,4 @@ pub use health::Health;
 pub use own_tools::own_tool_names;
 pub use reviewer::Reviewer;
 pub use secrets::Secrets;
-pub use writer::Fault;
+pub use writer::{Fault, Neighbourhood};

@@ -2,6 +2,7 @@
 
 use std::{
     sync::{Arc, mpsc::Receiver},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -15,7 +16,7 @@ use tokio::{
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use super::{Pulse, askers::Askers};
+use super::{Pulse, askers::Askers, neighbours::Neighbours};
 use crate::{
     Fault,
     gateway::Shared,
@@ -27,8 +28,6 @@ use crate::{
 
 /// How long a change that nothing waits for may wait for a commit to ride.
 const RIDE_WITHIN: Duration = Duration::from_millis(50);
-/// Keeps a batch modest, since one of them holds up every store in the process.
-const MAIL_PER_COMMIT: usize = 256;
 /// Deadlines are by the wall clock, which can jump while the thread sleeps.
 const LONGEST_SLEEP: Duration = Duration::from_mins(1);
 
@@ -39,6 +38,7 @@ pub(super) struct CommitLoop<'a> {
     workspace: Workspace,
     workers: Option<Workers>,
     askers: Askers,
+    neighbours: Neighbours<'a>,
     pending: Pending,
     changed_at: Option<Instant>,
     winding_up: bool,
@@ -79,6 +79,7 @@ impl<'a> CommitLoop<'a> {
             workspace,
             workers: Some(Workers { outbox, turns, tasks }),
             askers: Askers::default(),
+            neighbours: Neighbours::within(&shared.neighbourhood),
             pending: Pending::default(),
             changed_at: None,
             winding_up: false,
@@ -121,13 +122,17 @@ impl<'a> CommitLoop<'a> {
     fn serve(&mut self, mail: &Receiver<Mail>) -> Result<(), Fault> {
         while !self.stopping {
             let first = mail.recv_timeout(self.patience()).ok();
-            for mail in first.into_iter().chain(mail.try_iter()).take(MAIL_PER_COMMIT) {
+            let began = Instant::now();
+            let mut taken = 0;
+            for mail in first.into_iter().chain(mail.try_iter()).take(self.neighbours.mail_per_commit(began)) {
                 self.take(mail);
+                taken += 1;
             }
             if self.workspace.next_deadline() <= Timestamp::now() {
                 self.handle(Event::Tick);
             }
             self.settle()?;
+            thread::sleep(self.neighbours.rest_after(taken, began, Instant::now()));
         }
         Ok(())
     }
@@ -205,6 +210,7 @@ impl<'a> CommitLoop<'a> {
         self.changed_at = None;
         commit(self.shared, self.pulse, &mut self.ledger, &self.workspace)?;
         self.askers.note_commit();
+        self.neighbours.note_commit(Instant::now());
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod askers;
 mod commits;
+mod neighbours;
 
 use std::{
     io,
@@ -21,6 +22,7 @@ use tokio::{runtime::Handle, sync::oneshot};
 use tokio_util::sync::CancellationToken;
 
 use self::commits::CommitLoop;
+pub use self::neighbours::Neighbourhood;
 use crate::{OpenStore, gateway::Shared, mailbox::Mail};
 
 /// A commit that has not returned after this long never will.

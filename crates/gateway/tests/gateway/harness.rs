@@ -8,7 +8,7 @@ use countersign_channel::Channel;
 use countersign_core::{
     AgentSettings, Allowances, ChannelSettings, PersonSettings, Review, Role, Settings, TokenCaps, audit::Filter,
 };
-use countersign_gateway::{Blueprint, Crew, Fault, Folders, Gateway, Secrets};
+use countersign_gateway::{Blueprint, Crew, Fault, Folders, Gateway, Neighbourhood, Secrets};
 use countersign_testkit::patiently;
 use countersign_tools::{Grounds, Limits, SandboxChoice, Toolbox};
 use countersign_types::Prompt;
@@ -91,6 +91,7 @@ impl Site {
             folders: Folders(self.folder.path().join("data")),
             tenure: countersign_store::Tenure::default(),
             observer: Box::new(|_, _| ()),
+            neighbourhood: Neighbourhood::default(),
             secrets: Arc::new(Secrets::new([]).unwrap()),
             show_pairing_code: Box::new(|_| ()),
         };
